@@ -48,7 +48,7 @@ void require_known_layout(const tcgen05_dev_job& descriptor, std::uint64_t addre
         throw Fault{TCGEN05_DEV_ERROR_RESERVED, address,
                     concat("the reserved part of ", what, " is ", hex(value), ", but must be 0")};
     };
-    constexpr std::uint32_t known_flags = TCGEN05_DEV_SPARSE | TCGEN05_DEV_SATURATE;
+    constexpr std::uint32_t known_flags = TCGEN05_DEV_FLAG_SPARSE | TCGEN05_DEV_FLAG_SATURATE;
     require_zero(descriptor.flags & ~known_flags, "the flags");
     for (const RoleInfo& role : roles) require_zero((descriptor.*role.field).reserved, role.name);
     for (const std::uint32_t word : descriptor.reserved) require_zero(word, "the descriptor");
@@ -65,8 +65,8 @@ Request request_of(const tcgen05_dev_job& descriptor) {
         operation.scale_type = static_cast<Format>(descriptor.scale_type);
     }
     operation.scale_vec = descriptor.scale_vec;
-    operation.sparse = (descriptor.flags & TCGEN05_DEV_SPARSE) != 0;
-    operation.saturate = (descriptor.flags & TCGEN05_DEV_SATURATE) != 0;
+    operation.sparse = (descriptor.flags & TCGEN05_DEV_FLAG_SPARSE) != 0;
+    operation.saturate = (descriptor.flags & TCGEN05_DEV_FLAG_SATURATE) != 0;
     if (descriptor.arch != 0) request.target.arch = static_cast<Arch>(descriptor.arch);
     request.target.instruction = static_cast<Instruction>(descriptor.instruction);
     request.instruction_k = descriptor.instruction_k;

@@ -8,7 +8,7 @@
 namespace tcgen05::detail {
 namespace {
 
-constexpr std::uint32_t every_irq = TCGEN05_DEV_IRQ_DONE | TCGEN05_DEV_IRQ_ERROR;
+constexpr std::uint32_t every_irq = TCGEN05_DEV_IRQ_DONE | TCGEN05_DEV_IRQ_FAULT;
 
 /// The half of a 64-bit value that the register at `offset` shows.
 std::uint32_t half(std::uint64_t value, std::uint64_t offset) {
@@ -22,8 +22,8 @@ std::uint32_t JobResult::status() const {
     return code != TCGEN05_DEV_OK && began_d ? code | TCGEN05_DEV_PARTIAL : code;
 }
 
-RegisterFile::RegisterFile(std::size_t queue_depth, std::uint64_t clock_hz)
-    : queue_depth_(queue_depth),
+RegisterFile::RegisterFile(std::size_t job_queue_depth, std::uint64_t clock_hz)
+    : job_queue_depth_(job_queue_depth),
       clock_khz_(
           static_cast<std::uint32_t>(std::min<std::uint64_t>(clock_hz / 1000, low_bits(32)))) {}
 
@@ -33,8 +33,8 @@ std::optional<std::uint32_t> RegisterFile::read(std::uint64_t offset) const {
         return TCGEN05_DEV_ID;
     case TCGEN05_DEV_REG_VERSION:
         return TCGEN05_DEV_VERSION;
-    case TCGEN05_DEV_REG_QUEUE_DEPTH:
-        return static_cast<std::uint32_t>(queue_depth_);
+    case TCGEN05_DEV_REG_JOB_QUEUE_DEPTH:
+        return static_cast<std::uint32_t>(job_queue_depth_);
     case TCGEN05_DEV_REG_CLOCK_KHZ:
         return clock_khz_;
     case TCGEN05_DEV_REG_CONTROL:
@@ -53,13 +53,13 @@ std::optional<std::uint32_t> RegisterFile::read(std::uint64_t offset) const {
         return state_.submitted;
     case TCGEN05_DEV_REG_COMPLETED:
         return state_.completed;
-    case TCGEN05_DEV_REG_ERROR:
-        return state_.error;
-    case TCGEN05_DEV_REG_ERROR_JOB:
-        return state_.error_job;
-    case TCGEN05_DEV_REG_ERROR_ADDRESS_LOW:
-    case TCGEN05_DEV_REG_ERROR_ADDRESS_HIGH:
-        return half(state_.error_address, offset);
+    case TCGEN05_DEV_REG_FAULT_STATUS:
+        return state_.fault_status;
+    case TCGEN05_DEV_REG_FAULT_JOB:
+        return state_.fault_job;
+    case TCGEN05_DEV_REG_FAULT_ADDRESS_LOW:
+    case TCGEN05_DEV_REG_FAULT_ADDRESS_HIGH:
+        return half(state_.fault_address, offset);
     case TCGEN05_DEV_REG_CYCLES_LOW:
     case TCGEN05_DEV_REG_CYCLES_HIGH:
         return half(state_.cycles, offset);
@@ -71,10 +71,21 @@ std::optional<std::uint32_t> RegisterFile::read(std::uint64_t offset) const {
     }
 }
 
-bool RegisterFile::is_writable(std::uint64_t offset) {
-    return offset == TCGEN05_DEV_REG_CONTROL || offset == TCGEN05_DEV_REG_IRQ_ENABLE ||
-           offset == TCGEN05_DEV_REG_IRQ_PENDING || offset == TCGEN05_DEV_REG_DOORBELL_LOW ||
-           offset == TCGEN05_DEV_REG_DOORBELL_HIGH;
+const char* RegisterFile::writable_name(std::uint64_t offset) {
+    switch (offset) {
+    case TCGEN05_DEV_REG_CONTROL:
+        return "CONTROL";
+    case TCGEN05_DEV_REG_IRQ_ENABLE:
+        return "IRQ_ENABLE";
+    case TCGEN05_DEV_REG_IRQ_PENDING:
+        return "IRQ_PENDING";
+    case TCGEN05_DEV_REG_DOORBELL_LOW:
+        return "DOORBELL_LOW";
+    case TCGEN05_DEV_REG_DOORBELL_HIGH:
+        return "DOORBELL_HIGH";
+    default:
+        return nullptr;
+    }
 }
 
 std::optional<Fault> RegisterFile::write(std::uint64_t offset, std::uint32_t value, Cycles now) {
@@ -82,7 +93,7 @@ std::optional<Fault> RegisterFile::write(std::uint64_t offset, std::uint32_t val
     case TCGEN05_DEV_REG_CONTROL:
         if ((value & TCGEN05_DEV_CONTROL_RESET) != 0) reset();
         if ((value & TCGEN05_DEV_CONTROL_ABORT) != 0) {
-            for (Ticket& ticket : state_.queue) ticket.aborted = true;
+            for (QueuedJob& job : state_.queue) job.aborted = true;
         }
         break;
     case TCGEN05_DEV_REG_IRQ_ENABLE:
@@ -105,7 +116,7 @@ std::optional<Fault> RegisterFile::write(std::uint64_t offset, std::uint32_t val
 
 void RegisterFile::reset() { state_ = {}; }
 
-Ticket RegisterFile::start() {
+QueuedJob RegisterFile::start() {
     running_ = state_.head_is_running = true;
     return state_.queue.front();
 }
@@ -135,17 +146,17 @@ std::optional<Fault> RegisterFile::ring(Cycles now) {
         record(TCGEN05_DEV_ERROR_QUEUE_FULL, 0, address);
         return Fault{TCGEN05_DEV_ERROR_QUEUE_FULL, address,
                      concat("the job at ", hex(address), " was dropped: the queue already holds ",
-                            queue_depth_)};
+                            job_queue_depth_)};
     }
     state_.queue.push_back({address, ++state_.submitted, now});
     return std::nullopt;
 }
 
 void RegisterFile::record(std::uint32_t status, std::uint32_t job, std::uint64_t address) {
-    state_.error = status;
-    state_.error_job = job;
-    state_.error_address = address;
-    state_.irq_pending |= TCGEN05_DEV_IRQ_ERROR;
+    state_.fault_status = status;
+    state_.fault_job = job;
+    state_.fault_address = address;
+    state_.irq_pending |= TCGEN05_DEV_IRQ_FAULT;
 }
 
 }  // namespace tcgen05::detail

@@ -36,9 +36,9 @@ std::uint8_t* skip(void* data, std::size_t bytes) {
 /// copy only of D.
 class JobRun {
 public:
-    JobRun(const Ticket& ticket, const DeviceConfig& config, TileBuffers& buffers,
+    JobRun(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
            Surroundings& surroundings, bool timing_only)
-        : ticket_(ticket),
+        : queued_(queued),
           config_(config),
           buffers_(buffers),
           world_(surroundings),
@@ -46,7 +46,7 @@ public:
 
     JobResult run() {
         attempt([&] {
-            wait_for(ticket_.arrival);
+            wait_for(queued_.arrival);
             result_.start = world_.now();
             fetch();
             const Extent size = tile_size(*job_, config_.tile_bytes);
@@ -80,9 +80,9 @@ private:
         } catch (const Fault& thrown) {
             fault = thrown;
         } catch (const Error& error) {
-            fault = {static_cast<tcgen05_dev_error>(error.code()), ticket_.address, error.what()};
+            fault = {static_cast<tcgen05_dev_error>(error.code()), queued_.address, error.what()};
         } catch (const std::bad_alloc&) {
-            fault = {TCGEN05_DEV_ERROR_LIMIT, ticket_.address, "out of memory"};
+            fault = {TCGEN05_DEV_ERROR_LIMIT, queued_.address, "out of memory"};
         }
         if (result_.fault.code == TCGEN05_DEV_OK) result_.fault = std::move(fault);
     }
@@ -90,15 +90,15 @@ private:
     void fetch() {
         constexpr std::uint64_t highest =
             std::numeric_limits<std::uint64_t>::max() - (sizeof(tcgen05_dev_job) - 1);
-        if (ticket_.address % 8 != 0 || ticket_.address > highest) {
-            throw Fault{TCGEN05_DEV_ERROR_FETCH, ticket_.address,
+        if (queued_.address % 8 != 0 || queued_.address > highest) {
+            throw Fault{TCGEN05_DEV_ERROR_FETCH, queued_.address,
                         concat("a descriptor must lie at a multiple of 8, up to ", hex(highest))};
         }
         tcgen05_dev_job descriptor{};
         constexpr std::size_t size = offsetof(tcgen05_dev_job, completion);
-        move(Direction::read, TCGEN05_DEV_ERROR_FETCH, ticket_.address, &descriptor, size);
+        move(Direction::read, TCGEN05_DEV_ERROR_FETCH, queued_.address, &descriptor, size);
         spend("descriptor", result_.start, size);
-        job_ = decode(descriptor, ticket_.address);
+        job_ = decode(descriptor, queued_.address);
     }
 
     void work_on(const Tile& tile) {
@@ -225,7 +225,7 @@ private:
             if (line_step == view.size_bytes / runs.rows) runs.rows = 1;
         }
         const std::size_t run_bytes = view.size_bytes / (runs.rows * runs.columns);
-        const Direction store = timing_only_ ? Direction::masked_write : Direction::write;
+        const Direction store = timing_only_ ? Direction::timed_write : Direction::write;
         const Cycles start = world_.now();
         std::size_t offset = 0;
         for (std::size_t line = 0; line < runs.rows; ++line) {
@@ -244,12 +244,12 @@ private:
         completing_ = true;
         const Fault& fault = result_.fault;
         tcgen05_dev_completion completion{result_.cycles, fault.address,  fault.row,
-                                          fault.chunk,    ticket_.number, result_.status()};
+                                          fault.chunk,    queued_.number, result_.status()};
         completion.status |= TCGEN05_DEV_DONE;
         if (result_.own_datapath) completion.status |= TCGEN05_DEV_OWN_DATAPATH;
         if (timing_only_) completion.status |= TCGEN05_DEV_TIMING_ONLY;
         const Cycles start = world_.now();
-        const std::uint64_t address = ticket_.address + offsetof(tcgen05_dev_job, completion);
+        const std::uint64_t address = queued_.address + offsetof(tcgen05_dev_job, completion);
         constexpr std::size_t before_status = offsetof(tcgen05_dev_completion, status);
         move(Direction::write, TCGEN05_DEV_ERROR_WRITE, address, &completion, before_status);
         move(Direction::write, TCGEN05_DEV_ERROR_WRITE, address + before_status, &completion.status,
@@ -268,7 +268,7 @@ private:
             if (moved == 0) {
                 throw Fault{failure, address + done,
                             concat("a bus error on ", writes ? "a write to " : "a read of ",
-                                   hex(address + done))};
+                                   hex(address + done), ": ", world_.refusal())};
             }
             done += moved;
             (writes ? result_.bytes_written : result_.bytes_read) += moved;
@@ -279,7 +279,7 @@ private:
     void require_not_stopped() const {
         const Stop stop = world_.stop();
         if (stop == Stop::none || (stop == Stop::abort && completing_)) return;
-        throw Fault{TCGEN05_DEV_ERROR_ABORTED, ticket_.address, "it was aborted"};
+        throw Fault{TCGEN05_DEV_ERROR_ABORTED, queued_.address, "it was aborted"};
     }
 
     /// Ends a transfer: its bytes take their cycles on top of the memory's latencies.
@@ -300,7 +300,7 @@ private:
         Cycles done;
     };
 
-    const Ticket& ticket_;
+    const QueuedJob& queued_;
     const DeviceConfig& config_;
     TileBuffers& buffers_;
     Surroundings& world_;
@@ -330,12 +330,12 @@ void require_legal(const DeviceConfig& config) {
     }
 }
 
-JobResult run_job(const Ticket& ticket, const DeviceConfig& config, TileBuffers& buffers,
+JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only) {
-    return JobRun(ticket, config, buffers, surroundings, timing_only).run();
+    return JobRun(queued, config, buffers, surroundings, timing_only).run();
 }
 
-void count_job(Statistics& device, const Ticket& ticket, const JobResult& result,
+void count_job(Statistics& device, const QueuedJob& queued, const JobResult& result,
                const Statistics& core) {
     // Where a tick is longer than a cycle, the core can have begun before the job's first cycle.
     const auto until = [](Cycles end, Cycles start) { return end - std::min(start, end); };
@@ -344,7 +344,7 @@ void count_job(Statistics& device, const Ticket& ticket, const JobResult& result
     device.own_datapath += succeeded && result.own_datapath ? 1 : 0;
     device.bytes_read += result.bytes_read;
     device.bytes_written += result.bytes_written;
-    device.queue_wait += until(result.start, ticket.arrival);
+    device.queue_wait += until(result.start, queued.arrival);
     device.idle += until(result.start, device.cycles());
     for (const auto count :
          {&Statistics::instructions, &Statistics::macs, &Statistics::busy, &Statistics::smem_stall,

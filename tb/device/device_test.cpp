@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <tcgen05/device/detail/worker.h>
+#include <tcgen05/device/driver.h>
 
 #include "support/guest.h"
 #include "support/random_operands.h"
@@ -13,6 +14,7 @@
 namespace tcgen05::tb {
 namespace {
 
+using detail::DeviceConfig;
 using detail::Direction;
 
 /// A memory without latency, and a core that takes no time.
@@ -46,6 +48,7 @@ struct Bench final : detail::Surroundings {
         }
         return size;
     }
+    std::string refusal() const override { return "no memory is there"; }
     const std::uint8_t* lend(std::uint64_t address, std::uint64_t size) override {
         return lends && holds(address, size) ? guest.at(address) : nullptr;
     }
@@ -84,8 +87,16 @@ TEST(DeviceInterface, HasTheDocumentedLayoutAndTheLibrarysNumbers) {
                              TCGEN05_DEV_KIND_I8, TCGEN05_DEV_KIND_MXF8F6F4, TCGEN05_DEV_KIND_MXF4,
                              TCGEN05_DEV_KIND_MXF4NVF4, TCGEN05_DEV_KIND_I4}),
               "tf32 f16 f8f6f4 i8 mxf8f6f4 mxf4 mxf4nvf4 i4 ");
-    EXPECT_EQ(names(Instruction{}, {TCGEN05_DEV_TCGEN05, TCGEN05_DEV_MMA, TCGEN05_DEV_WGMMA}),
+    EXPECT_EQ(names(Instruction{}, {TCGEN05_DEV_INSTRUCTION_TCGEN05, TCGEN05_DEV_INSTRUCTION_MMA,
+                                    TCGEN05_DEV_INSTRUCTION_WGMMA}),
               "tcgen05 mma wgmma ");
+}
+
+TEST(DeviceInterface, TheDriverTakesALaterDevice) {
+    std::array<std::uint32_t, 2> registers{TCGEN05_DEV_ID, TCGEN05_DEV_VERSION + 1};
+    EXPECT_TRUE(tcgen05_dev_probe(registers.data()));
+    registers[1] = 0;
+    EXPECT_FALSE(tcgen05_dev_probe(registers.data()));
 }
 
 TEST(Bursts, AreThoseOfAByteByByteWalk) {

@@ -1,6 +1,4 @@
 // What-ifs, timing-only runs, statistics and timelines of the accelerator.
-#include <deque>
-
 #include "models/accelerator_platform.h"
 #include "support/slices.h"
 
@@ -60,13 +58,9 @@ TEST_F(AcceleratorExploration, TimingOnlySpendsTheTimeOfDWithoutWritingIt) {
     models::AcceleratorConfig config = with_tile_bytes(4096);
     Platform<> full("full", config);
     config.timing_only = true;
-    std::deque<Platform<>> timed;
-    timed.emplace_back("transport", config);
-    timed.emplace_back("dmi", config).memory.dmi_bytes = 4096;
-    // It is read in place of the writes, so it times alike only if both take as long.
-    Memory<32>& plain = timed.emplace_back("no_byte_enables", config).memory;
-    plain.takes_byte_enables = false;
-    full.memory.write_latency = plain.write_latency = plain.read_latency;
+    Platform<> plain("plain", config);
+    Platform<> direct("direct", config);
+    direct.memory.dmi_bytes = direct.memory.bytes.size();
     test::Operands operands = operands_for("e4m3.sp", 40, 50, 256);
     simulate([&] {
         const auto expect_as_full = [&](Platform<>& platform) {
@@ -78,16 +72,15 @@ TEST_F(AcceleratorExploration, TimingOnlySpendsTheTimeOfDWithoutWritingIt) {
             const tcgen05_dev_completion& completion = platform.memory.job(job).completion;
             EXPECT_EQ(completion.status, unsigned{TCGEN05_DEV_DONE | TCGEN05_DEV_TIMING_ONLY});
             EXPECT_EQ(completion.cycles, full.memory.job(model).completion.cycles);
+
+            platform.memory.job(job).d.address = 64;
+            EXPECT_EQ(platform.run(job), TCGEN05_DEV_ERROR_WRITE);
+            EXPECT_EQ(platform.device.statistics().refusals, 1U);
         };
-        expect_as_full(timed[2]);
-        full.memory.write_latency = timed[0].memory.write_latency;
-        for (std::size_t i = 0; i < 2; ++i) {
-            expect_as_full(timed[i]);
-            const std::uint64_t job = timed[i].memory.place(operands.request());
-            timed[i].memory.job(job).d.address = 64;
-            EXPECT_EQ(timed[i].run(job), TCGEN05_DEV_ERROR_WRITE);
-            EXPECT_EQ(timed[i].device.statistics().refusals, 1U);
-        }
+        expect_as_full(direct);
+        // Without DMI, D is read in place of the writes, and takes the time of that.
+        full.memory.write_latency = full.memory.read_latency;
+        expect_as_full(plain);
     });
     EXPECT_EQ(take_reports(models::report_job_fault).size(), 2U);
 }

@@ -18,11 +18,11 @@ constexpr std::uint32_t partial = TCGEN05_DEV_PARTIAL;
 
 class AcceleratorFaults : public Simulation {
 protected:
-    void expect_error(std::uint32_t status, std::uint32_t number, std::uint64_t address) {
-        EXPECT_EQ(platform_.read(TCGEN05_DEV_REG_ERROR), status);
-        EXPECT_EQ(platform_.read(TCGEN05_DEV_REG_ERROR_JOB), number);
-        EXPECT_EQ(tcgen05_dev_read64(platform_.cpu(), TCGEN05_DEV_REG_ERROR_ADDRESS_LOW), address);
-        EXPECT_NE(platform_.read(TCGEN05_DEV_REG_IRQ_PENDING) & TCGEN05_DEV_IRQ_ERROR, 0U);
+    void expect_fault(std::uint32_t status, std::uint32_t number, std::uint64_t address) {
+        EXPECT_EQ(platform_.read(TCGEN05_DEV_REG_FAULT_STATUS), status);
+        EXPECT_EQ(platform_.read(TCGEN05_DEV_REG_FAULT_JOB), number);
+        EXPECT_EQ(tcgen05_dev_read64(platform_.cpu(), TCGEN05_DEV_REG_FAULT_ADDRESS_LOW), address);
+        EXPECT_NE(platform_.read(TCGEN05_DEV_REG_IRQ_PENDING) & TCGEN05_DEV_IRQ_FAULT, 0U);
     }
 
     static void expect_report(const std::string& message) {
@@ -66,6 +66,26 @@ TEST_F(AcceleratorFaults, ABadConfigurationNamesTheInstanceAndTheSetting) {
     config.dma.boundary_bytes = 48;
     EXPECT_EQ(verdict_of([&] { const models::Accelerator<> device("bad", config); }).reason,
               "bad: dma.boundary_bytes is 48, but must be a power of two, or 0");
+}
+
+TEST_F(AcceleratorFaults, AMemoryThatTakesShorterBurstsIsToldTheSetting) {
+    memory_.line_bytes = 4;
+    simulate([&] { EXPECT_EQ(platform_.run(place_job()), TCGEN05_DEV_ERROR_FETCH); });
+    expect_report(
+        "job 1 at 0x1200000008: a bus error on a read of 0x1200000008: 56 bytes got "
+        "TLM_BURST_ERROR_RESPONSE; see dma.max_burst_bytes and dma.boundary_bytes");
+}
+
+TEST_F(AcceleratorFaults, AMemoryThatAssignsTheDelayDrawsOneWarning) {
+    memory_.assigns_delay = true;
+    platform_.dma_monitor.tolerate(rule::time_reversed);
+    simulate([&] {
+        platform_.expect_next_job_works();
+        platform_.expect_next_job_works();
+    });
+    const std::vector<std::string> reports = take_reports(models::report_protocol);
+    ASSERT_EQ(reports.size(), 1U);
+    EXPECT_NE(reports[0].find("must add its latency"), std::string::npos);
 }
 
 TEST_F(AcceleratorFaults, ARefusedRegisterAccessChangesNothing) {
@@ -164,7 +184,7 @@ TEST_F(AcceleratorFaults, TheInterruptIsALevelThatFollowsEnableAndClear) {
             sc_core::wait(nanoseconds(1000));
             EXPECT_EQ(platform_.irq.read(), (mask & TCGEN05_DEV_IRQ_DONE) != 0);
         }
-        platform_.write(TCGEN05_DEV_REG_IRQ_PENDING, TCGEN05_DEV_IRQ_ERROR);
+        platform_.write(TCGEN05_DEV_REG_IRQ_PENDING, TCGEN05_DEV_IRQ_FAULT);
         EXPECT_TRUE(platform_.irq.read());
         EXPECT_EQ(tcgen05_dev_acknowledge_irq(platform_.cpu()), TCGEN05_DEV_IRQ_DONE);
         EXPECT_FALSE(platform_.irq.read());
@@ -177,14 +197,14 @@ TEST_F(AcceleratorFaults, ADescriptorFaultWritesNothing) {
         memory_.job(job).version = 2;
         const std::vector<std::uint8_t> before = memory_.bytes;
         EXPECT_EQ(platform_.run(job), TCGEN05_DEV_ERROR_VERSION);
-        expect_error(TCGEN05_DEV_ERROR_VERSION, 1, job);
+        expect_fault(TCGEN05_DEV_ERROR_VERSION, 1, job);
         expect_report("job 1 at 0x1200000008: the version is 2, but must be 1");
 
         std::uint32_t number = 1;
         for (const std::uint64_t address : {std::uint64_t{0x1000}, job + 4, ~std::uint64_t{7}}) {
             platform_.ring(address);
             sc_core::wait(nanoseconds(1000));
-            expect_error(TCGEN05_DEV_ERROR_FETCH, ++number, address);
+            expect_fault(TCGEN05_DEV_ERROR_FETCH, ++number, address);
         }
         EXPECT_EQ(take_reports(models::report_job_fault).size(), 3U);
         EXPECT_EQ(tcgen05_dev_wait(platform_.cpu(), &memory_.job(job), 1),
@@ -199,8 +219,10 @@ TEST_F(AcceleratorFaults, AnUnmappedOperandEndsTheJobBeforeDIsTouched) {
         const std::uint64_t job = place_job();
         memory_.job(job).b.address = 0x4000;
         EXPECT_EQ(platform_.run(job), TCGEN05_DEV_ERROR_READ);
-        expect_error(TCGEN05_DEV_ERROR_READ, 1, 0x4000);
-        expect_report("job 1 at 0x1200000008: a bus error on a read of 0x4000");
+        expect_fault(TCGEN05_DEV_ERROR_READ, 1, 0x4000);
+        expect_report(
+            "job 1 at 0x1200000008: a bus error on a read of 0x4000: 32 bytes got "
+            "TLM_ADDRESS_ERROR_RESPONSE");
         EXPECT_EQ(memory_.job(job).completion.status, done | TCGEN05_DEV_ERROR_READ);
         EXPECT_EQ(platform_.words_of_d(job), test::words_of(operands_.d));
         platform_.expect_next_job_works();
@@ -220,7 +242,7 @@ TEST_F(AcceleratorFaults, ABusErrorHalfwayLeavesDPartialAndSaysSo) {
             };
             EXPECT_EQ(platform_.run(job), code);
             const std::uint32_t status = code | partial;
-            expect_error(status, ++number, address);
+            expect_fault(status, ++number, address);
             EXPECT_EQ(descriptor.completion.status, done | status);
             EXPECT_EQ(descriptor.completion.fault_address, address);
             EXPECT_EQ(descriptor.completion.job, number);
@@ -244,7 +266,7 @@ TEST_F(AcceleratorFaults, ABadNibbleIsNamedInTheJobsTerms) {
     simulate([&] {
         const std::uint64_t job = place_job();
         EXPECT_EQ(platform_.run(job), TCGEN05_DEV_ERROR_METADATA);
-        expect_error(TCGEN05_DEV_ERROR_METADATA | partial, 1,
+        expect_fault(TCGEN05_DEV_ERROR_METADATA | partial, 1,
                      memory_.job(job).metadata.address + (37 * 8 + 6) * 4);
         EXPECT_EQ(memory_.job(job).completion.fault_row, 37U);
         EXPECT_EQ(memory_.job(job).completion.fault_chunk, 6 * 8 + 3U);
@@ -256,14 +278,14 @@ TEST_F(AcceleratorFaults, ABadNibbleIsNamedInTheJobsTerms) {
 
 TEST_F(AcceleratorFaults, AFullQueueDropsTheDoorbellAndTheRestRunInOrder) {
     simulate([&] {
-        std::vector<std::uint64_t> jobs(platform_.read(TCGEN05_DEV_REG_QUEUE_DEPTH));
+        std::vector<std::uint64_t> jobs(platform_.read(TCGEN05_DEV_REG_JOB_QUEUE_DEPTH));
         for (std::uint64_t& job : jobs) platform_.submit(job = place_job());
         const std::uint64_t extra = place_job();
         std::uint32_t number = 0;
         EXPECT_EQ(tcgen05_dev_submit(platform_.cpu(), &memory_.job(extra), extra, &number),
                   TCGEN05_DEV_ERROR_QUEUE_FULL);
         platform_.ring(extra);
-        expect_error(TCGEN05_DEV_ERROR_QUEUE_FULL, 0, extra);
+        expect_fault(TCGEN05_DEV_ERROR_QUEUE_FULL, 0, extra);
         EXPECT_EQ(take_reports(models::report_job_fault).size(), 1U);
         for (const std::uint64_t job : jobs) {
             EXPECT_EQ(memory_.job(job).completion.status, 0U);
@@ -293,7 +315,7 @@ TEST_F(AcceleratorFaults, AbortEndsTheQueueWhileTheWorkerIsInsideACall) {
         EXPECT_EQ(memory_.job(running).completion.status,
                   done | partial | TCGEN05_DEV_ERROR_ABORTED);
         EXPECT_EQ(memory_.job(queued).completion.status, 0U);
-        expect_error(TCGEN05_DEV_ERROR_ABORTED, 2, queued);
+        expect_fault(TCGEN05_DEV_ERROR_ABORTED, 2, queued);
         EXPECT_EQ(platform_.words_of_d(later), expected_words(operands_.request()));
     });
 }

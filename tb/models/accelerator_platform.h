@@ -93,7 +93,8 @@ public:
 
 namespace tcgen05::tb {
 
-/// Like a cache, it refuses a burst that crosses a line.
+/// Like a cache, it refuses a burst that crosses a line. Like many memories, it ignores byte
+/// enables.
 template <unsigned Width>
 struct Memory : sc_core::sc_module, Guest {
     tlm_utils::simple_target_socket<Memory, Width> socket{"socket"};
@@ -103,8 +104,8 @@ struct Memory : sc_core::sc_module, Guest {
     sc_core::sc_time write_latency = nanoseconds(11);
     bool latency_is_per_byte = false;
     bool waits = false;
-    bool takes_byte_enables = true;  ///< Only such as enable no byte.
-    std::size_t dmi_bytes = 0;       ///< The size of the pages that it grants; 0 for no DMI.
+    bool assigns_delay = false;  ///< A common mistake: it should add to it.
+    std::size_t dmi_bytes = 0;   ///< The size of the pages that it grants; 0 for no DMI.
     bool dmi_writes = true;
     /// Sees each burst before it is served, and can refuse it.
     std::function<bool(const tlm::tlm_generic_payload&)> accepts;
@@ -136,6 +137,7 @@ struct Memory : sc_core::sc_module, Guest {
         const bool writes = payload.is_write();
         ++bursts;
         longest_burst = std::max(longest_burst, length);
+        if (assigns_delay) delay = sc_core::SC_ZERO_TIME;
         delay += latency(writes) * static_cast<double>(latency_is_per_byte ? length : 1);
         if (waits) sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
         if (address % line_bytes + length > line_bytes) {
@@ -145,14 +147,7 @@ struct Memory : sc_core::sc_module, Guest {
             return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         }
         std::uint8_t* const data = payload.get_data_ptr();
-        const bool masked = payload.get_byte_enable_ptr() != nullptr;
-        if (masked && !takes_byte_enables) {
-            return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
-        }
-        for (std::size_t i = 0; masked && i < length; ++i) {
-            EXPECT_EQ(payload.get_byte_enable_ptr()[i], TLM_BYTE_DISABLED);
-        }
-        if (!masked) std::memcpy(writes ? at(address) : data, writes ? data : at(address), length);
+        std::memcpy(writes ? at(address) : data, writes ? data : at(address), length);
         if (writes) last_write_ends = sc_core::sc_time_stamp() + delay;
         payload.set_dmi_allowed(dmi_bytes != 0);
         payload.set_response_status(tlm::TLM_OK_RESPONSE);

@@ -205,7 +205,7 @@ TEST_F(AcceleratorJobs, BitsAndTimeDoNotDependOnDmiOrOnATargetThatWaits) {
 
 TEST_F(AcceleratorJobs, TimeDoesNotDependOnDmiWhoseLatencyIsPerByte) {
     models::AcceleratorConfig config = with_tile_bytes(8192);
-    config.dma = {4096, 4096, 16, true, DmiLatency::per_byte};
+    config.dma = {4096, 4096, 16, true, models::DmiLatency::per_byte};
     std::deque<Platform<>> platforms;
     for (const char* name : {"plain", "direct"}) {
         Memory<32>& memory = platforms.emplace_back(name, config).memory;
@@ -336,6 +336,7 @@ TEST_F(AcceleratorJobs, OnlyTheInstanceThatIsAskedTracesAndMakesWaves) {
     sc_core::sc_close_vcd_trace_file(file);
     const std::vector<std::string> trace = take_reports(models::report_trace);
     ASSERT_EQ(trace.size(), 4 + 2U);  // Register writes, a start and an end.
+    EXPECT_EQ(trace[1], "loud.device: IRQ_ENABLE takes 0x1 at cycle 30");
     EXPECT_EQ(trace[4], "loud.device: job 1 at 0x1200000008 starts");
 
     std::ifstream stream(stem + ".vcd");
@@ -351,7 +352,7 @@ TEST_F(AcceleratorJobs, OnlyTheInstanceThatIsAskedTracesAndMakesWaves) {
     EXPECT_EQ(count("1" + code_of("irq")), 1);
     EXPECT_EQ(count("1" + code_of("busy")), 1);
     EXPECT_EQ(count("0" + code_of("busy")), 2);
-    EXPECT_EQ(count(code_of("queue_depth")), 1 + 3);  // Declared, and then 0, 1 and 0.
+    EXPECT_EQ(count(code_of("queue_length")), 1 + 3);  // Declared, and then 0, 1 and 0.
 }
 
 }  // namespace

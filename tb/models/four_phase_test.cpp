@@ -282,7 +282,7 @@ TEST_F(FourPhase, WritesBusyAndQueueDepthToAVcd) {
     EXPECT_EQ(tb::read_wave(vcd, "core.busy"),
               (tb::Wave{{0, 0}, {10, 1}, {658, 0}, {1000, 1}, {1124, 0}}));
     // At 138 the fourth request takes the place that the second leaves.
-    EXPECT_EQ(tb::read_wave(vcd, "core.queue_depth"),
+    EXPECT_EQ(tb::read_wave(vcd, "core.queue_length"),
               (tb::Wave{{0, 0}, {10, 2}, {266, 1}, {394, 0}}));
 }
 

@@ -359,7 +359,7 @@ TEST_F(SmTest, CanBeWatched) {
     sc_core::sc_close_vcd_trace_file(file);
     const std::string vcd = tb::read_file(scratch / "run.vcd");
     EXPECT_EQ(tb::read_wave(vcd, "sm.busy"), (tb::Wave{{0, 0}, {5, 1}, {269, 0}}));
-    EXPECT_EQ(tb::read_wave(vcd, "sm.queue_depth"), (tb::Wave{{0, 0}, {5, 1}, {133, 0}}));
+    EXPECT_EQ(tb::read_wave(vcd, "sm.queue_length"), (tb::Wave{{0, 0}, {5, 1}, {133, 0}}));
     expect_report(take_reports(report_trace), "#1 cp.128x128b is queued at cycle 5, starts at 133");
     EXPECT_EQ(subscriber.seen,
               (decltype(subscriber.seen){{"mma f16.bf16.bf16.f32 128 x 256", ns(269)},

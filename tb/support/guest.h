@@ -47,8 +47,8 @@ struct Guest {
         const std::uint64_t address = allocate(sizeof(tcgen05_dev_job), 8);
         tcgen05_dev_job& descriptor = job(address) = {};
         descriptor.version = TCGEN05_DEV_VERSION;
-        if (operation.sparse) descriptor.flags |= TCGEN05_DEV_SPARSE;
-        if (operation.saturate) descriptor.flags |= TCGEN05_DEV_SATURATE;
+        if (operation.sparse) descriptor.flags |= TCGEN05_DEV_FLAG_SPARSE;
+        if (operation.saturate) descriptor.flags |= TCGEN05_DEV_FLAG_SATURATE;
         descriptor.kind = byte(operation.kind);
         descriptor.a_type = byte(operation.a_type);
         descriptor.b_type = byte(operation.b_type);

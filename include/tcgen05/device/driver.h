@@ -5,7 +5,8 @@
 
 #include <tcgen05/device/interface.h>
 
-// Define these before the include to reach the registers some other way.
+// Define these before the include to reach the registers some other way. In a SystemC thread they
+// must wait, or the polling loops below never end.
 #ifndef TCGEN05_DEV_READ
 #define TCGEN05_DEV_READ(device, offset) (((volatile uint32_t*)(device))[(offset) / 4])
 #endif
@@ -30,7 +31,7 @@
 /// Whether an accelerator that this driver understands is there.
 static inline int tcgen05_dev_probe(void* device) {
     return TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_ID) == TCGEN05_DEV_ID &&
-           TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_VERSION) == TCGEN05_DEV_VERSION;
+           TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_VERSION) >= TCGEN05_DEV_VERSION;
 }
 
 /// Reads a pair of registers, given the low one, even while the device changes them.
@@ -97,8 +98,8 @@ static inline int tcgen05_dev_wait(void* device, const struct tcgen05_dev_job* j
     uint32_t status = job->completion.status;
     if (!(status & TCGEN05_DEV_DONE)) {
         // The job's number is read last, in case a later fault comes in between.
-        status = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_ERROR);
-        if (status == 0 || TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_ERROR_JOB) != number) {
+        status = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_STATUS);
+        if (status == 0 || TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_JOB) != number) {
             return TCGEN05_DEV_ERROR_UNKNOWN;
         }
     }

@@ -8,15 +8,17 @@
 
 enum {
     TCGEN05_DEV_ID = 0x35304354,  ///< "TC05".
-    TCGEN05_DEV_VERSION = 1,      ///< Of the registers and the descriptor.
-    TCGEN05_DEV_WINDOW = 0x1000   ///< The bytes of address space to give the registers.
+    /// Of the registers and the descriptor. A later device only adds to them, and takes the
+    /// descriptors of every version up to its own.
+    TCGEN05_DEV_VERSION = 1,
+    TCGEN05_DEV_WINDOW = 0x1000  ///< The bytes of address space to give the registers.
 };
 
 /// Offsets of the 32-bit registers. They are read-only unless the comment says otherwise.
 enum tcgen05_dev_register {
     TCGEN05_DEV_REG_ID = 0x00,
     TCGEN05_DEV_REG_VERSION = 0x04,
-    TCGEN05_DEV_REG_QUEUE_DEPTH = 0x08,  ///< Unfinished jobs that fit, the running one included.
+    TCGEN05_DEV_REG_JOB_QUEUE_DEPTH = 0x08,  ///< Unfinished jobs that fit.
     TCGEN05_DEV_REG_CLOCK_KHZ = 0x0c,
     TCGEN05_DEV_REG_CONTROL = 0x10,  ///< Write a command. Reads 0.
     TCGEN05_DEV_REG_STATUS = 0x14,
@@ -26,10 +28,10 @@ enum tcgen05_dev_register {
     TCGEN05_DEV_REG_DOORBELL_HIGH = 0x24,  ///< Read and write. A write queues the job.
     TCGEN05_DEV_REG_SUBMITTED = 0x28,      ///< Jobs accepted, and so the number of the last one.
     TCGEN05_DEV_REG_COMPLETED = 0x2c,      ///< Jobs that have ended, well or not. In order.
-    TCGEN05_DEV_REG_ERROR = 0x30,          ///< The latest fault: its code and TCGEN05_DEV_PARTIAL.
-    TCGEN05_DEV_REG_ERROR_JOB = 0x34,
-    TCGEN05_DEV_REG_ERROR_ADDRESS_LOW = 0x38,
-    TCGEN05_DEV_REG_ERROR_ADDRESS_HIGH = 0x3c,
+    TCGEN05_DEV_REG_FAULT_STATUS = 0x30,   ///< Of the latest: its code and TCGEN05_DEV_PARTIAL.
+    TCGEN05_DEV_REG_FAULT_JOB = 0x34,
+    TCGEN05_DEV_REG_FAULT_ADDRESS_LOW = 0x38,
+    TCGEN05_DEV_REG_FAULT_ADDRESS_HIGH = 0x3c,
     TCGEN05_DEV_REG_CYCLES_LOW = 0x40,  ///< The cycles of all jobs that have ended.
     TCGEN05_DEV_REG_CYCLES_HIGH = 0x44,
     TCGEN05_DEV_REG_MACS_LOW = 0x48,  ///< M x N x K of all tiles computed.
@@ -45,10 +47,10 @@ enum tcgen05_dev_status { TCGEN05_DEV_STATUS_BUSY = 1, TCGEN05_DEV_STATUS_FULL =
 
 enum tcgen05_dev_irq {
     TCGEN05_DEV_IRQ_DONE = 1,  ///< A job has ended, well or not.
-    TCGEN05_DEV_IRQ_ERROR = 2  ///< The error registers have a new fault.
+    TCGEN05_DEV_IRQ_FAULT = 2  ///< The fault registers have changed.
 };
 
-/// 1 to 15 are the numbers of `tcgen05::ErrorCode`.
+/// A fault's code. 1 to 15 are the numbers of `tcgen05::ErrorCode`.
 enum tcgen05_dev_error {
     TCGEN05_DEV_OK = 0,
     TCGEN05_DEV_ERROR_OPERATION = 1,  ///< An illegal mix of kind, types, scaling or options.
@@ -69,7 +71,7 @@ enum tcgen05_dev_error {
     TCGEN05_DEV_ERROR_UNKNOWN = 255
 };
 
-/// The parts of `tcgen05_dev_completion.status` and of TCGEN05_DEV_REG_ERROR.
+/// The parts of `tcgen05_dev_completion.status` and of TCGEN05_DEV_REG_FAULT_STATUS.
 enum {
     TCGEN05_DEV_ERROR_MASK = 0xff,
     TCGEN05_DEV_PARTIAL = 0x100,       ///< The job failed after it had begun to write D.
@@ -112,12 +114,12 @@ enum tcgen05_dev_format {
 
 /// The numbers of `tcgen05::Instruction`.
 enum tcgen05_dev_instruction {
-    TCGEN05_DEV_TCGEN05 = 0,
-    TCGEN05_DEV_MMA = 1,
-    TCGEN05_DEV_WGMMA = 2
+    TCGEN05_DEV_INSTRUCTION_TCGEN05 = 0,
+    TCGEN05_DEV_INSTRUCTION_MMA = 1,
+    TCGEN05_DEV_INSTRUCTION_WGMMA = 2
 };
 
-enum tcgen05_dev_flag { TCGEN05_DEV_SPARSE = 1, TCGEN05_DEV_SATURATE = 2 };
+enum tcgen05_dev_flag { TCGEN05_DEV_FLAG_SPARSE = 1, TCGEN05_DEV_FLAG_SATURATE = 2 };
 
 /// Element (row, column) is container number `row * row_stride + column * column_stride` from
 /// `address`, which needs no alignment. An operand that is all zero is absent.
@@ -132,7 +134,7 @@ struct tcgen05_dev_operand {
 /// The device writes this, `status` last, and never reads it.
 struct tcgen05_dev_completion {
     uint64_t cycles;         ///< From the fetch of the descriptor to the last write of D.
-    uint64_t fault_address;  ///< As TCGEN05_DEV_REG_ERROR_ADDRESS.
+    uint64_t fault_address;  ///< As TCGEN05_DEV_REG_FAULT_ADDRESS.
     uint32_t fault_row;      ///< Of an illegal metadata nibble.
     uint32_t fault_chunk;
     uint32_t job;  ///< Its number.

@@ -1,16 +1,16 @@
 // A memory-mapped device around a `TensorCore`, in plain base protocol. See docs/platform.md.
 #pragma once
 
-#include <cstring>
-#include <sstream>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include <tcgen05/device/config.h>
+#include <tcgen05/device/detail/config.h>
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/models/detail/dma.h>
-#include <tcgen05/models/detail/register_access.h>
+#include <tcgen05/models/detail/module_base.h>
+#include <tcgen05/models/detail/register_target.h>
 #include <tcgen05/models/initiator.h>
 #include <tcgen05/models/tensor_core.h>
 
@@ -21,16 +21,14 @@ inline constexpr const char* report_job_fault = "/tcgen05/job_fault";
 inline constexpr const char* report_register_access = "/tcgen05/register_access";
 
 /// The inner core's settings, whose clock is the whole device's, and the device's own.
-struct AcceleratorConfig : TensorCoreConfig, DeviceConfig {
+struct AcceleratorConfig : TensorCoreConfig, tcgen05::detail::DeviceConfig {
     /// Not explicit, so that the module takes what `io::read_config` returns.
     AcceleratorConfig(const ModelConfig& model = {}) : TensorCoreConfig(model) {}
 };
 
 /// The widths only have to match the other sockets.
 template <unsigned RegisterWidth = 32, unsigned DmaWidth = RegisterWidth>
-class Accelerator : public Module,
-                    protected tlm::tlm_fw_transport_if<>,
-                    private tcgen05::detail::Surroundings {
+class Accelerator : public detail::ModuleBase, private tcgen05::detail::Surroundings {
     template <typename Interface>
     using OptionalPort = sc_core::sc_port<Interface, 1, sc_core::SC_ZERO_OR_MORE_BOUND>;
 
@@ -45,8 +43,8 @@ public:
     /// Throws `Error` for a configuration that cannot work.
     explicit Accelerator(const sc_core::sc_module_name& module_name,
                          const AcceleratorConfig& config = {})
-        : Module(module_name), config_(checked(config)) {
-        registers.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
+        : ModuleBase(module_name, config.timing.clock_hz), config_(checked(config)) {
+        registers.bind(register_target_);
         dma.bind(memory_);
         sequencer_.socket.bind(core_.socket);
         SC_THREAD(work);
@@ -70,72 +68,41 @@ public:
 
     void add_waves(sc_core::sc_trace_file* file) override {
         add_wave(file, busy_, "busy");
-        add_wave(file, queue_depth_, "queue_depth");
+        add_wave(file, queue_length_, "queue_length");
         add_wave(file, irq_level_, "irq");
         core_.add_waves(file);
     }
 
 private:
     using SC_CURRENT_USER_MODULE = Accelerator;  // NOLINT(readability-identifier-naming)
+    using RegisterFile = tcgen05::detail::RegisterFile;
 
     const AcceleratorConfig& checked(const AcceleratorConfig& config) const {
-        try {
-            tcgen05::detail::require_legal(config);
-        } catch (const Error& error) {
-            throw Error(error.code(), named(error.what()));
-        }
+        naming_errors([&] { tcgen05::detail::require_legal(config); });
         return config;
     }
 
     // The registers.
 
-    void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override {
-        delay += time_of(config_.register_cycles);
-        const auto [status, reason] = tcgen05::detail::check_access(payload, file_);
-        payload.set_dmi_allowed(false);
-        payload.set_response_status(status);
-        if (status != tlm::TLM_OK_RESPONSE) {
-            return warn(report_register_access,
-                        "refused a " + std::to_string(payload.get_data_length()) + "-byte " +
-                            (payload.is_write() ? "write to " : "read of ") +
-                            hex(payload.get_address()) + ": " + reason);
-        }
-        if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
-        std::uint32_t word = 0;
-        for (unsigned at = 0; at < payload.get_data_length(); at += sizeof word) {
-            if (tcgen05::detail::enabled_bytes(payload, at) == 0) continue;
-            if (payload.is_read()) {
-                word = file_.read(payload.get_address() + at).value_or(0);
-                std::memcpy(payload.get_data_ptr() + at, &word, sizeof word);
-            } else {
-                std::memcpy(&word, payload.get_data_ptr() + at, sizeof word);
-                write(payload.get_address() + at, word, sc_core::sc_time_stamp() + delay);
-            }
-        }
+    detail::RegisterTarget::Owner register_owner() {
+        const auto refused = [this](const tlm::tlm_generic_payload& payload, const char* reason) {
+            warn(report_register_access, "refused a " + std::to_string(payload.get_data_length()) +
+                                             "-byte " +
+                                             (payload.is_write() ? "write to " : "read of ") +
+                                             detail::hex(payload.get_address()) + ": " + reason);
+        };
+        return {[this] { return time_of(config_.register_cycles); },
+                [this](const auto&... arguments) { this->write(arguments...); }, refused};
     }
 
-    /// Completes early, as the base protocol allows, so no other phase is left to act on.
-    tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                       sc_core::sc_time& delay) override {
-        if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
-        b_transport(payload, delay);
-        return tlm::TLM_COMPLETED;
-    }
-
-    bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& dmi) override {
-        dmi.init();
-        dmi.allow_read_write();
-        return false;
-    }
-
-    unsigned transport_dbg(tlm::tlm_generic_payload& payload) override {
-        return tcgen05::detail::debug_read(payload, file_);
-    }
-
-    void write(std::uint64_t offset, std::uint32_t value, const sc_core::sc_time& time) {
+    void write(std::uint64_t offset, std::uint32_t value, const sc_core::sc_time& delay) {
         if (in_reset()) return;
-        trace_line([&] { return "register " + hex(offset) + " takes " + hex(value); });
-        const auto fault = file_.write(offset, value, clock().cycle_at(time.value()));
+        const Cycles cycle = clock().cycle_at((sc_core::sc_time_stamp() + delay).value());
+        trace_line([&] {
+            return std::string(RegisterFile::writable_name(offset)) + " takes " +
+                   detail::hex(value) + " at cycle " + std::to_string(cycle);
+        });
+        const auto fault = file_.write(offset, value, cycle);
         changed_.notify(sc_core::SC_ZERO_TIME);
         if (!fault) return;
         ++tally_.counts.refusals;
@@ -147,24 +114,32 @@ private:
     void work() {
         for (;;) {
             while (file_.queued() == 0) sc_core::wait(changed_);
-            const tcgen05::detail::Ticket ticket = file_.start();
+            const tcgen05::detail::QueuedJob queued = file_.start();
             const auto job = [&] {
-                return "job " + std::to_string(ticket.number) + " at " + hex(ticket.address);
+                return "job " + std::to_string(queued.number) + " at " +
+                       detail::hex(queued.address);
             };
             trace_line([&] { return job() + " starts"; });
-            job_number_ = ticket.number;
+            job_number_ = queued.number;
             const auto result =
-                tcgen05::detail::run_job(ticket, config_, buffers_, *this, config_.timing_only);
-            tcgen05::detail::count_job(tally_.counts, ticket, result, core_.statistics());
+                tcgen05::detail::run_job(queued, config_, buffers_, *this, config_.timing_only);
+            tcgen05::detail::count_job(tally_.counts, queued, result, core_.statistics());
             const std::string note = remark(result.own_datapath, config_.timing_only);
             record_span("jobs", (result.status() == TCGEN05_DEV_OK ? "job" : "failed job") + note,
                         result.start, result.end);
             file_.finish(result);
             changed_.notify(sc_core::SC_ZERO_TIME);
             trace_line([&] {
-                return job() + " ends with the status " + hex(result.status()) + " after " +
+                return job() + (result.status() == TCGEN05_DEV_OK ? " is done" : " fails") +
+                       " at cycle " + std::to_string(result.end) + ", after " +
                        std::to_string(result.cycles) + " cycles" + note;
             });
+            if (memory_.lost_time()) {
+                warn_once(
+                    report_protocol,
+                    "a target has shortened the delay of a burst without "
+                    "waiting, so jobs take too little time; it must add its latency to the delay");
+            }
             const tcgen05_dev_error code = result.fault.code;
             if (code != TCGEN05_DEV_OK && code != TCGEN05_DEV_ERROR_ABORTED) {
                 warn(report_job_fault, job() + ": " + result.fault.reason);
@@ -175,7 +150,7 @@ private:
     /// The only process that writes the interrupt.
     void drive_irq() {
         busy_ = file_.busy();
-        queue_depth_ = static_cast<unsigned>(file_.queued());
+        queue_length_ = static_cast<unsigned>(file_.queued());
         irq_level_ = file_.irq();
         if (irq.size() != 0) irq->write(irq_level_);
     }
@@ -195,6 +170,7 @@ private:
                      std::uint8_t* data, std::size_t size) override {
         return memory_.move(direction, address, data, size);
     }
+    std::string refusal() const override { return memory_.refusal(); }
     const std::uint8_t* lend(std::uint64_t address, std::uint64_t size) override {
         return memory_.lend(address, size);
     }
@@ -216,32 +192,21 @@ private:
 
     void record_span(const char* unit, std::string_view what, Cycles start, Cycles end) const {
         if (!recording()) return;
-        record({{}, {}, what, job_number_, config_.timing.clock_hz}, unit, start, end);
-    }
-
-    sc_core::sc_time time_of(Cycles cycle) {
-        return sc_core::sc_time::from_value(clock().time_of(cycle));
-    }
-
-    const Clock& clock() { return core_.clock(); }
-
-    static std::string hex(std::uint64_t value) {
-        std::ostringstream text;
-        text << "0x" << std::hex << value;
-        return text.str();
+        record({{}, {}, what, job_number_}, unit, start, end);
     }
 
     AcceleratorConfig config_;
     TensorCore<> core_{"core", config_};
     Initiator<> sequencer_{"sequencer"};
-    tcgen05::detail::RegisterFile file_{config_.job_queue_depth, config_.timing.clock_hz};
-    tcgen05::detail::Dma memory_{dma, config_.dma};
+    RegisterFile file_{config_.job_queue_depth, config_.timing.clock_hz};
+    detail::RegisterTarget register_target_{file_, register_owner()};
+    detail::Dma memory_{dma, config_.dma};
     tcgen05::detail::TileBuffers buffers_;
     sc_core::sc_event changed_;  ///< Follows any change to the registers.
     tcgen05::detail::Tally tally_{config_};
     std::uint32_t job_number_ = 0;
     bool busy_ = false;
-    unsigned queue_depth_ = 0;
+    unsigned queue_length_ = 0;
     bool irq_level_ = false;
 };
 

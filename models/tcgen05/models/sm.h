@@ -2,13 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <set>
 #include <string>
 
 #include <tcgen05/isa/detail/scheduler.h>
-#include <tcgen05/models/detail/kernel_clock.h>
 #include <tcgen05/models/detail/memory_target.h>
+#include <tcgen05/models/detail/module_base.h>
 #include <tcgen05/models/sm_issue.h>
 
 namespace tcgen05::models {
@@ -21,7 +19,7 @@ using SmConfig = isa::SmConfig;
 
 /// `BusWidth` only has to match the other sockets. Every socket and port may stay unbound.
 template <unsigned BusWidth = 32>
-class Sm : public Module, private IssueInterface {
+class Sm : public detail::ModuleBase, private IssueInterface {
     using Socket = tlm::tlm_target_socket<BusWidth, tlm::tlm_base_protocol_types, 0,
                                           sc_core::SC_ZERO_OR_MORE_BOUND>;
 
@@ -38,7 +36,8 @@ public:
 
     /// Throws `Error` for a configuration that cannot work.
     explicit Sm(const sc_core::sc_module_name& module_name, const SmConfig& config = {})
-        : Module(module_name), scheduler_(configured(config)) {
+        : ModuleBase(module_name, config.timing.clock_hz),
+          scheduler_(naming_errors([&] { return Scheduler(config); })) {
         smem.bind(smem_target_);
         tmem.bind(tmem_target_);
         issue.bind(static_cast<IssueInterface&>(*this));
@@ -64,23 +63,15 @@ public:
     /// Of the instructions that are complete.
     Statistics statistics() const override { return scheduler_.tally().named(name()); }
 
-    /// `busy` and `queue_depth`, of the tensor core.
+    /// `busy` and `queue_length`, of the tensor core.
     void add_waves(sc_core::sc_trace_file* file) override {
         add_wave(file, busy_, "busy");
-        add_wave(file, queue_depth_, "queue_depth");
+        add_wave(file, queue_length_, "queue_length");
     }
 
 private:
     using SC_CURRENT_USER_MODULE = Sm;  // NOLINT(readability-identifier-naming)
     using Scheduler = isa::detail::Scheduler;
-
-    Scheduler configured(const SmConfig& config) const {
-        try {
-            return Scheduler(config);
-        } catch (const Error& error) {
-            throw Error(error.code(), named(error.what()));
-        }
-    }
 
     Ticket mma(const isa::MmaInstruction& instruction, Time& delay) override {
         return accept(instruction, delay);
@@ -137,7 +128,7 @@ private:
         for (Sm* sm : {this, peer_}) {
             if (sm == nullptr) continue;
             sm->busy_ = sm->scheduler_.running() > 0;
-            sm->queue_depth_ = sm->scheduler_.waiting();
+            sm->queue_length_ = sm->scheduler_.waiting();
         }
     }
 
@@ -168,14 +159,14 @@ private:
         if (receipt.own_datapath && !config().timing_only) announce_own_datapath();
         if (!recording() && !(ended.on_pair && peer_->recording())) return;
         const std::string what = description(receipt);
-        const Slice work{{}, {}, what, receipt.index, config().timing.clock_hz};
+        const Slice work{{}, {}, what, receipt.index};
         record(work, ended.unit, receipt.queued, receipt.cycles);
         if (ended.on_pair) peer_->record(work, ended.unit, receipt.cycles.start, receipt.cycles);
     }
 
     void announce(const isa::Receipt& receipt) {
         for (const std::string& rule : receipt.verdict.warnings) {
-            if (warned_.insert(rule).second) warn(report_unconfirmed_rule, rule);
+            warn_once(report_unconfirmed_rule, rule);
         }
         if (!receipt.verdict.legal()) {
             warn(report_instruction_fault, label(receipt) + ": " + receipt.verdict.reason);
@@ -201,16 +192,9 @@ private:
                                             const char* reason) {
             warn(report_memory_access, "refused " + std::to_string(payload.get_data_length()) +
                                            " bytes at " + memory + " address " +
-                                           std::to_string(payload.get_address()) + ": " + reason);
+                                           detail::hex(payload.get_address()) + ": " + reason);
         };
         return {prepare, refused};
-    }
-
-    Time time_of(Cycles cycle) { return Time::from_value(clock().time_of(cycle)); }
-
-    const Clock& clock() {
-        if (!clock_) clock_ = detail::kernel_clock(config().timing.clock_hz);
-        return *clock_;
     }
 
     Scheduler scheduler_;
@@ -221,10 +205,8 @@ private:
     Sm* peer_ = nullptr;
     sc_core::sc_event due_;
     sc_core::sc_event completed_;
-    std::optional<Clock> clock_;
-    std::set<std::string> warned_;
     bool busy_ = false;
-    unsigned queue_depth_ = 0;
+    unsigned queue_length_ = 0;
 };
 
 }  // namespace tcgen05::models

@@ -6,13 +6,11 @@
 #include <limits>
 #include <new>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 
 #include <tcgen05/models/detail/activity.h>
 #include <tcgen05/models/detail/four_phase.h>
-#include <tcgen05/models/detail/kernel_clock.h>
 #include <tcgen05/models/transaction.h>
 
 namespace tcgen05::models {
@@ -39,9 +37,9 @@ public:
     /// Throws `Error` for a configuration that cannot work.
     explicit TensorCore(const sc_core::sc_module_name& module_name,
                         const TensorCoreConfig& config = {})
-        : FourPhaseTarget(module_name, config.timing.queue_depth),
+        : FourPhaseTarget(module_name, config.timing),
           config_(config),
-          queue_(try_configuration()) {
+          queue_(naming_errors([this] { return try_configuration(); })) {
         socket.bind(static_cast<tlm::tlm_fw_transport_if<Protocol>&>(*this));
     }
 
@@ -50,17 +48,14 @@ public:
     /// They count a request from the call that brings it, ahead of its modelled time.
     Statistics statistics() const override { return tally_.named(name()); }
 
-    /// `busy` and `queue_depth`.
+    /// `busy` and `queue_length`.
     void add_waves(sc_core::sc_trace_file* file) override {
         has_waves_ = true;
         add_wave(file, activity_.busy, "busy");
-        add_wave(file, activity_.queue_depth, "queue_depth");
+        add_wave(file, activity_.queue_length, "queue_length");
     }
 
 private:
-    template <unsigned, unsigned>
-    friend class Accelerator;  // It shares the clock.
-
     void b_transport(Payload& payload, Time& delay) override {
         if (const auto completion = serve(payload, delay)) publish(*completion);
     }
@@ -119,7 +114,7 @@ private:
             return std::nullopt;
         }
         try {
-            warn_once(extension.request);
+            warn_of_rules(extension.request);
             payload.set_response_status(tlm::TLM_OK_RESPONSE);
             return execute(extension.request, arrival_time(delay), extension.outcome);
         } catch (const Error& error) {
@@ -163,8 +158,7 @@ private:
         const std::string what = tcgen05::name(planned.operation) + ' ' + to_string(planned.m) +
                                  " x " + to_string(planned.n) + " x " + to_string(planned.k) +
                                  remark(planned.own_datapath, config_.timing_only);
-        record({{}, {}, what, planned.index, config_.timing.clock_hz}, "tensor core",
-               planned.queued, planned.cycles);
+        record({{}, {}, what, planned.index}, "tensor core", planned.queued, planned.cycles);
         trace_line([&] {
             return '#' + to_string(planned.index) + ' ' + what + " arrives at cycle " +
                    to_string(planned.arrival) + ", starts at " + to_string(planned.cycles.start) +
@@ -173,8 +167,6 @@ private:
     }
 
     void publish(const Completion& completion) final { completions.write(completion); }
-
-    Time time_of(Cycles cycle) final { return Time::from_value(clock().time_of(cycle)); }
 
     static Ticks arrival_time(const Time& delay) {
         const Ticks now = sc_core::sc_time_stamp().value();
@@ -202,29 +194,19 @@ private:
         }
     }
 
-    const Clock& clock() {
-        if (!clock_) clock_ = detail::kernel_clock(config_.timing.clock_hz);
-        return *clock_;
-    }
-
     /// The smallest request meets every check of the configuration.
     RequestQueue try_configuration() const {
         const Matrix zero(Format::f16, 1, 1);
         Matrix d(Format::f32, 1, 1);
-        try {
-            DirectExecutor(config_, config_.options).run({{}, zero, zero, {}, d});
-            return RequestQueue(config_.timing.queue_depth);
-        } catch (const Error& error) {
-            throw Error(error.code(), named(error.what()));
-        }
+        DirectExecutor(config_, config_.options).run({{}, zero, zero, {}, d});
+        return RequestQueue(config_.timing.queue_depth);
     }
 
     /// Only a rule that is new costs a second check, which keeps refused requests quiet.
-    void warn_once(const Request& request) {
+    void warn_of_rules(const Request& request) {
         for (const std::string& rule : warnings(request)) {
-            if (warned_.count(rule) != 0 || !check(request).legal()) continue;
-            warned_.insert(rule);
-            warn(report_unconfirmed_rule, rule);
+            if (!has_warned(rule) && check(request).legal())
+                warn_once(report_unconfirmed_rule, rule);
         }
     }
 
@@ -234,8 +216,6 @@ private:
     tcgen05::detail::Tally tally_{config_};
     detail::Activity activity_{"activity"};
     bool has_waves_ = false;
-    std::optional<Clock> clock_;
-    std::set<std::string> warned_;
 };
 
 }  // namespace tcgen05::models

@@ -6,8 +6,8 @@
 
 namespace tcgen05::detail {
 
-/// A masked write takes the time of a write, but has no byte enabled.
-enum class Direction { read, write, masked_write };
+/// A timed write stands for a write in a timing-only run, and changes no memory.
+enum class Direction { read, write, timed_write };
 
 /// Each burst is as long as the two limits allow.
 struct BurstRule {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include <tcgen05/device/config.h>
+#include <tcgen05/device/detail/config.h>
 #include <tcgen05/device/interface.h>
 
 namespace tcgen05::detail {
@@ -34,7 +34,7 @@ struct JobResult {
     std::uint32_t status() const;
 };
 
-struct Ticket {
+struct QueuedJob {
     std::uint64_t address = 0;
     std::uint32_t number = 0;
     Cycles arrival = 0;
@@ -46,11 +46,12 @@ enum class Stop { none, abort, reset };
 
 class RegisterFile {
 public:
-    RegisterFile(std::size_t queue_depth, std::uint64_t clock_hz);
+    RegisterFile(std::size_t job_queue_depth, std::uint64_t clock_hz);
 
     /// Nothing if no register starts at the offset.
     std::optional<std::uint32_t> read(std::uint64_t offset) const;
-    static bool is_writable(std::uint64_t offset);
+    /// The name of the writable register at the offset, or null if there is none.
+    static const char* writable_name(std::uint64_t offset);
     /// Takes a writable register. Returns the fault of a doorbell that finds the queue full.
     std::optional<Fault> write(std::uint64_t offset, std::uint32_t value, Cycles now);
     void reset();
@@ -61,18 +62,18 @@ public:
     std::size_t queued() const { return state_.queue.size(); }
 
     // The worker's side. The running job stays at the head of the queue until `finish`.
-    Ticket start();
+    QueuedJob start();
     Stop stop() const;
     void finish(const JobResult& result);
 
 private:
     std::optional<Fault> ring(Cycles now);
     void record(std::uint32_t status, std::uint32_t job, std::uint64_t address);
-    bool full() const { return queued() >= queue_depth_; }
+    bool full() const { return queued() >= job_queue_depth_; }
 
     /// All that a reset clears.
     struct State {
-        std::deque<Ticket> queue;
+        std::deque<QueuedJob> queue;
         bool head_is_running = false;
         std::uint32_t irq_enable = 0;
         std::uint32_t irq_pending = 0;
@@ -80,14 +81,14 @@ private:
         std::uint32_t doorbell_high = 0;
         std::uint32_t submitted = 0;
         std::uint32_t completed = 0;
-        std::uint32_t error = 0;
-        std::uint32_t error_job = 0;
-        std::uint64_t error_address = 0;
+        std::uint32_t fault_status = 0;
+        std::uint32_t fault_job = 0;
+        std::uint64_t fault_address = 0;
         Cycles cycles = 0;
         std::uint64_t macs = 0;
     };
 
-    std::size_t queue_depth_;
+    std::size_t job_queue_depth_;
     std::uint32_t clock_khz_;
     bool running_ = false;
     State state_;

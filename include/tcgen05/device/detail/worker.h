@@ -4,10 +4,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
-#include <tcgen05/device/config.h>
 #include <tcgen05/device/detail/bursts.h>
+#include <tcgen05/device/detail/config.h>
 #include <tcgen05/device/detail/register_file.h>
 #include <tcgen05/request.h>
 #include <tcgen05/statistics.h>
@@ -28,6 +29,8 @@ public:
     /// For lent memory `data` is null, and only the time passes.
     virtual std::size_t move(Direction direction, std::uint64_t address, std::uint8_t* data,
                              std::size_t size) = 0;
+    /// Why the last `move` failed.
+    virtual std::string refusal() const = 0;
     /// The memory itself, or null. It can be read until something waits, or moves other memory.
     virtual const std::uint8_t* lend(std::uint64_t address, std::uint64_t size) = 0;
     /// Issues the request at `now` and writes D at once.
@@ -49,11 +52,11 @@ using TileBuffers = std::array<std::vector<std::uint8_t>, 8>;
 void require_legal(const DeviceConfig& config);
 
 /// Returns at the modelled end of the job. Whatever goes wrong with it is in the result.
-JobResult run_job(const Ticket& ticket, const DeviceConfig& config, TileBuffers& buffers,
+JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only = false);
 
 /// Adds a job that has just ended to the device's statistics. `core` has all of the inner core's.
-void count_job(Statistics& device, const Ticket& ticket, const JobResult& result,
+void count_job(Statistics& device, const QueuedJob& queued, const JobResult& result,
                const Statistics& core);
 
 }  // namespace tcgen05::detail

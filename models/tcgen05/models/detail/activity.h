@@ -10,7 +10,7 @@ namespace tcgen05::models::detail {
 class Activity : public sc_core::sc_module {
 public:
     bool busy = false;
-    unsigned queue_depth = 0;
+    unsigned queue_length = 0;
 
     explicit Activity(const sc_core::sc_module_name& module_name) : sc_module(module_name) {}
 
@@ -49,7 +49,7 @@ private:
             counts_.running += next->second.running;
         }
         busy = counts_.running > 0;
-        queue_depth = static_cast<unsigned>(counts_.waiting);
+        queue_length = static_cast<unsigned>(counts_.waiting);
     }
 
     Counts counts_;

@@ -1,21 +1,25 @@
-// The accelerator's way to memory. Nothing in this folder is public interface.
+// The accelerator's way to memory.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <vector>
 
-#include <tcgen05/device/config.h>
 #include <tcgen05/device/detail/bursts.h>
-#include <tcgen05/models/transaction.h>
+#include <tcgen05/device/detail/config.h>
+#include <tcgen05/models/module.h>
 
-namespace tcgen05::detail {
+#include <tlm>
+
+namespace tcgen05::models::detail {
 
 /// Sends one burst at a time, by blocking transport or DMI. It runs ahead of the kernel's time and
 /// never waits itself, though a target may.
 class Dma final : public tlm::tlm_bw_transport_if<> {
 public:
+    using Direction = tcgen05::detail::Direction;
     using Port = sc_core::sc_port_b<tlm::tlm_fw_transport_if<>>;
 
     Dma(Port& port, const DmaConfig& config)
@@ -40,13 +44,10 @@ public:
         const std::size_t burst = rule_.first(address, size);
         if (move_directly(direction, address, data, burst)) return burst;
 
-        sc_core::sc_time delay = send(direction, address, data, burst);
-        if (direction == Direction::masked_write &&
-            payload_.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE) {
-            // The nearest thing that this target offers, and that changes nothing.
-            delay = send(Direction::read, address, data, burst);
-        }
-        end_ = sc_core::sc_time_stamp() + delay;
+        // Only a read is harmless to every target: many take any other command for a write, and
+        // ignore byte enables.
+        send(direction == Direction::timed_write ? Direction::read : direction, address, data,
+             burst);
         if (!payload_.is_response_ok()) return 0;
         if (config_.allow_dmi && payload_.is_dmi_allowed()) {
             prepare(direction, address, data, burst);
@@ -55,14 +56,31 @@ public:
         return burst;
     }
 
+    /// What the target said to the burst that failed.
+    std::string refusal() const {
+        std::string text =
+            std::to_string(burst_bytes_) + " bytes got " + payload_.get_response_string();
+        if (payload_.get_response_status() == tlm::TLM_BURST_ERROR_RESPONSE) {
+            text += "; see dma.max_burst_bytes and dma.boundary_bytes";
+        } else if (payload_.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE) {
+            text += "; no target has set a response status";
+        }
+        return text;
+    }
+
+    /// Whether a burst has come back with an earlier time than it went out with.
+    bool lost_time() const { return lost_time_; }
+
 private:
-    /// Returns the delay that comes back.
-    sc_core::sc_time send(Direction direction, std::uint64_t address, std::uint8_t* data,
-                          std::size_t size) {
+    void send(Direction direction, std::uint64_t address, std::uint8_t* data, std::size_t size) {
         prepare(direction, address, data, size);
-        sc_core::sc_time delay = time() - sc_core::sc_time_stamp();
+        burst_bytes_ = size;
+        const sc_core::sc_time start = time();
+        sc_core::sc_time delay = start - sc_core::sc_time_stamp();
         port_->b_transport(payload_, delay);
-        return delay;
+        const sc_core::sc_time end = sc_core::sc_time_stamp() + delay;
+        lost_time_ = lost_time_ || end < start;
+        end_ = std::max(start, end);
     }
 
     static bool allows(const tlm::tlm_dmi& grant, Direction direction) {
@@ -89,7 +107,7 @@ private:
         if (grant == nullptr) return false;
         std::uint8_t* const memory = pointer(*grant, address);
         const bool writes = direction != Direction::read;
-        if (data != nullptr && direction != Direction::masked_write) {
+        if (data != nullptr && direction != Direction::timed_write) {
             std::memcpy(writes ? memory : data, writes ? data : memory, size);
         }
         const Ticks each =
@@ -108,11 +126,6 @@ private:
         payload_.set_data_ptr(data);
         payload_.set_data_length(static_cast<unsigned>(size));
         payload_.set_streaming_width(static_cast<unsigned>(size));
-        const bool masked = direction == Direction::masked_write;
-        // As long as the data, for targets that do not repeat a short pattern.
-        if (masked && no_bytes_.size() < size) no_bytes_.resize(size, TLM_BYTE_DISABLED);
-        payload_.set_byte_enable_ptr(masked ? no_bytes_.data() : nullptr);
-        payload_.set_byte_enable_length(masked ? static_cast<unsigned>(size) : 0);
         payload_.set_dmi_allowed(false);
         payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     }
@@ -141,11 +154,12 @@ private:
 
     Port& port_;
     DmaConfig config_;
-    BurstRule rule_;
+    tcgen05::detail::BurstRule rule_;
     tlm::tlm_generic_payload payload_;
     std::vector<tlm::tlm_dmi> grants_;
-    std::vector<unsigned char> no_bytes_;
+    std::size_t burst_bytes_ = 0;
+    bool lost_time_ = false;
     sc_core::sc_time end_;
 };
 
-}  // namespace tcgen05::detail
+}  // namespace tcgen05::models::detail

@@ -9,23 +9,23 @@
 #include <sstream>
 #include <string>
 
+#include <tcgen05/models/detail/module_base.h>
 #include <tcgen05/models/transaction.h>
 
 namespace tcgen05::models::detail {
 
 /// It decides only when phases are sent. What a request does, and how long it takes, is up to
 /// `serve`, which blocking calls share.
-class FourPhaseTarget : public Module {
+class FourPhaseTarget : public ModuleBase {
 protected:
     using Payload = tlm::tlm_generic_payload;
     using Time = sc_core::sc_time;
 
-    FourPhaseTarget(const sc_core::sc_module_name& module_name, std::size_t max_responses)
-        : Module(module_name), max_responses_(max_responses) {}
+    FourPhaseTarget(const sc_core::sc_module_name& module_name, const TimingConfig& timing)
+        : ModuleBase(module_name, timing.clock_hz), max_responses_(timing.queue_depth) {}
 
     /// As `b_transport`. It gives nothing for a refusal.
     virtual std::optional<Completion> serve(Payload& payload, Time& delay) = 0;
-    virtual Time time_of(Cycles cycle) = 0;
     virtual void publish(const Completion& completion) = 0;
     virtual tlm::tlm_sync_enum backward(Payload& payload, tlm::tlm_phase& phase, Time& delay) = 0;
 

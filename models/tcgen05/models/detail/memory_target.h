@@ -8,16 +8,13 @@
 #include <functional>
 #include <utility>
 
-#include <tcgen05/models/transaction.h>
+#include <tcgen05/models/detail/prompt_target.h>
 
 namespace tcgen05::models::detail {
 
-/// It never waits. The bytes never move, so a DMI pointer is never invalidated.
-class MemoryTarget : public tlm::tlm_fw_transport_if<> {
+/// The bytes never move, so a DMI pointer is never invalidated.
+class MemoryTarget : public PromptTarget {
 public:
-    using Payload = tlm::tlm_generic_payload;
-    using Time = sc_core::sc_time;
-
     struct Owner {
         /// Brings the bytes up to the kernel's time, and returns what an access costs.
         std::function<Time()> prepare;
@@ -35,14 +32,6 @@ public:
         if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
         delay += owner_.prepare();
         transfer(payload);
-    }
-
-    /// Completes early, as the base protocol allows, so no other phase is left to act on.
-    tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
-                                       Time& delay) override {
-        if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
-        b_transport(payload, delay);
-        return tlm::TLM_COMPLETED;
     }
 
     bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) override {
@@ -78,8 +67,8 @@ private:
         return width == 0 ? payload.get_data_length() : std::min(width, payload.get_data_length());
     }
 
-    std::pair<tlm::tlm_response_status, const char*> judge(const Payload& payload) const {
-        if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return {tlm::TLM_OK_RESPONSE, ""};
+    Answer judge(const Payload& payload) const {
+        if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return {};
         if (payload.get_data_ptr() == nullptr || payload.get_data_length() == 0) {
             return {tlm::TLM_GENERIC_ERROR_RESPONSE, "it has no data"};
         }
@@ -89,7 +78,7 @@ private:
         if (payload.get_address() >= size_ || beat(payload) > size_ - payload.get_address()) {
             return {tlm::TLM_ADDRESS_ERROR_RESPONSE, "it passes the end of the memory"};
         }
-        return {tlm::TLM_OK_RESPONSE, ""};
+        return {};
     }
 
     void transfer(const Payload& payload) {

@@ -1,11 +1,12 @@
-// The settings of `models::Accelerator`, apart from its tensor core's. See docs/platform.md.
+// The settings of `models::Accelerator`, apart from its tensor core's. Users reach them through
+// `models::AcceleratorConfig`. See docs/platform.md.
 #pragma once
 
 #include <cstddef>
 
 #include <tcgen05/timing.h>
 
-namespace tcgen05 {
+namespace tcgen05::models {
 
 /// What the latency in a memory's DMI grant is the time of.
 enum class DmiLatency { per_burst, per_byte };
@@ -20,12 +21,16 @@ struct DmaConfig {
     DmiLatency dmi_latency = DmiLatency::per_burst;
 };
 
+}  // namespace tcgen05::models
+
+namespace tcgen05::detail {
+
 struct DeviceConfig {
     std::size_t job_queue_depth = 8;  ///< Unfinished jobs, the running one included [1, 2^16].
     /// Holds all the operands of one tile [2^12, 2^30]. The device has two such buffers.
     std::size_t tile_bytes = std::size_t{8} << 20;
     Cycles register_cycles = 10;  ///< The time of a register access [0, 2^30].
-    DmaConfig dma;
+    models::DmaConfig dma;
 };
 
-}  // namespace tcgen05
+}  // namespace tcgen05::detail
