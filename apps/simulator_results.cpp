@@ -7,9 +7,13 @@
 
 #include <tcgen05/io/memh.h>
 #include <tcgen05/io/vectors.h>
+#include <tcgen05/mma.h>
 
 #include "console.h"
+#include "explain/nearby_rules.h"
+#include "explain/operands.h"
 #include "io/hex_words.h"
+#include "options.h"
 #include "support/text.h"
 #include "validation_report.h"
 
@@ -22,7 +26,7 @@ struct WrongResult {
 
     std::string expected() const { return io::format_word(place.word.expected, bits()); }
     /// With an x for each unknown digit, and in full if it is too wide for D.
-    std::string actual() const {
+    std::string got() const {
         const bool too_wide = std::uint64_t{written.value | written.unknown} >> bits() != 0;
         std::string text = io::format_word(written.value, too_wide ? 32 : bits());
         for (std::size_t i = 0; i < text.size(); ++i) {
@@ -33,18 +37,21 @@ struct WrongResult {
     bool is_a_word() const {
         return written.unknown == 0 && std::uint64_t{written.value} >> bits() == 0;
     }
-    std::optional<std::string> explain_command() const {
+    std::optional<std::string> explain_command(const ReportOptions& options) const {
         if (!is_a_word()) return std::nullopt;
         LocatedMismatch asked = place;
         asked.word.expected = written.value;
-        return explain_line(asked, {});
+        return explain_line(asked, options);
     }
     int bits() const { return info(place.operation.d_type).bits; }
 };
 
 struct ResultCheck {
+    ReportOptions options;
     Tally total;
     std::vector<WrongResult> first_wrong;
+    /// Those of `first_wrong` that the model can explain, with the arithmetic of the first.
+    std::vector<GotWord> evidence;
 
     /// Past the end of `results` it only counts.
     void add(const std::filesystem::path& file, const io::VectorRecord& record,
@@ -59,8 +66,26 @@ struct ResultCheck {
                 if (++total.mismatches > Validation::kept_mismatches) continue;
                 first_wrong.push_back(
                     {{file, record.line, record.name, record.operation, word}, written});
+                if (first_wrong.back().is_a_word()) add_evidence(record.request({}), word);
             }
         }
+    }
+
+    void add_evidence(const Request& request, const io::Mismatch& word) {
+        if (request.k() > max_explained_k) return;
+        if (dot(request, word.row, word.column) == word.actual) return;
+        if (!evidence.empty()) {
+            const TestVector& first = evidence.front().operands;
+            if (first.operation != request.operation || first.target != request.target ||
+                first.datapath != request.datapath) {
+                return;
+            }
+        }
+        evidence.push_back({copy_operands(request, word.row, word.column), word.actual});
+    }
+
+    std::vector<NearbyRule> shared_rules() const {
+        return evidence.empty() ? std::vector<NearbyRule>() : rules_giving_all(evidence);
     }
 };
 
@@ -68,13 +93,21 @@ void print_results_text(const ResultCheck& check, const std::string& results_fil
     for (const WrongResult& each : check.first_wrong) {
         const LocatedMismatch& place = each.place;
         fmt::print("{}:{}: word {} is {}, but {}:{} expects {} at row {}, column {}\n",
-                   printable(results_file), each.written.line, each.written.address, each.actual(),
+                   printable(results_file), each.written.line, each.written.address, each.got(),
                    printable(place.file.string()), place.line, each.expected(), place.word.row,
                    place.word.column);
-        if (const auto command = each.explain_command()) fmt::print("  {}\n", *command);
+        if (const auto command = each.explain_command(check.options))
+            fmt::print("  {}\n", *command);
     }
     const std::uint64_t more = check.total.mismatches - check.first_wrong.size();
     if (more > 0) fmt::print("... and {} more\n", more);
+    if (!check.evidence.empty()) {
+        const std::vector<NearbyRule> rules = check.shared_rules();
+        fmt::print("\nNearby rules that give all of these words ({} tried):{}\n",
+                   check.evidence.size(), rules.empty() ? " none" : "");
+        for (const NearbyRule& rule : rules) fmt::print("- {}\n", rule.description);
+        fmt::print("\n");
+    }
     fmt::print("{} words checked, {} mismatches\n", check.total.words, check.total.mismatches);
 }
 
@@ -90,13 +123,16 @@ void print_results_json(const ResultCheck& check) {
                                        {"results_line", each.written.line},
                                        {"address", each.written.address},
                                        {"expected", each.expected()},
-                                       {"actual", each.actual()},
-                                       {"explain", each.explain_command()}}));
+                                       {"got", each.got()},
+                                       {"explain", each.explain_command(check.options)}}));
     }
     io::Json json = io::Json::object({{"records", check.total.records},
                                       {"words", check.total.words},
                                       {"mismatches", check.total.mismatches}});
     json.set("first_mismatches", std::move(wrong));
+    io::Json rules = io::Json::array();
+    for (const NearbyRule& rule : check.shared_rules()) rules.append(rule.description);
+    json.set("shared_rules", std::move(rules));
     print_json(json);
 }
 
@@ -104,22 +140,27 @@ void print_results_json(const ResultCheck& check) {
 
 Status check_simulator_results(const std::vector<std::filesystem::path>& vector_files,
                                const Arguments& arguments) {
-    for (const char* option : {"--via", "--engine", "--coverage", "--config", "--set"}) {
-        if (arguments.has(option)) {
-            fail(ErrorCode::value, "--results compares with the words in the vector files and ",
-                 "replays nothing, so leave out ", option);
-        }
-    }
+    refuse_options(arguments, {"--via", "--engine"},
+                   " does not go with --results, which replays nothing");
+    refuse_options(arguments, {"--coverage"},
+                   " is the evidence for the model, and does not go with --results. `tcgen05 "
+                   "generate` prints the corners that its vectors reach");
     if (!arguments.has("paths")) {
         fail(ErrorCode::value, "--results needs the vector file that the results are for");
     }
     const std::string results_file = arguments.text("--results");
     const std::vector<io::MemhWord> results = io::read_memh(results_file);
     Console console;
+    const std::optional<PartialDatapath> own_datapath = chosen_computing_config(arguments).datapath;
     ResultCheck check;
+    check.options.machine = machine_arguments(arguments);
     for (const std::filesystem::path& file : vector_files) {
         io::VectorReader reader(file, [&](const std::string& message) { console.warn(message); });
-        while (const std::optional<io::VectorRecord> record = reader.next()) {
+        while (std::optional<io::VectorRecord> record = reader.next()) {
+            if (own_datapath) {
+                record->datapath = complete(*own_datapath, record->operation, record->target);
+                mma(record->request(record->d));
+            }
             check.add(file, *record, results);
         }
     }

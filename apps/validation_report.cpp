@@ -4,6 +4,7 @@
 
 #include "console.h"
 #include "io/hex_words.h"
+#include "options.h"
 #include "support/text.h"
 
 namespace tcgen05::cli {
@@ -123,13 +124,23 @@ Json coverage_json(const Validation& validation) {
 
 }  // namespace
 
+std::vector<std::string> machine_arguments(const Arguments& arguments) {
+    std::vector<std::string> words;
+    for (const Option& option : config_options()) {
+        for (const std::string& value : arguments.all(option.name)) {
+            words.insert(words.end(), {option.name, value});
+        }
+    }
+    return words;
+}
+
 std::string explain_line(const LocatedMismatch& each, const ReportOptions& options) {
     const std::string file = each.file.string();
     std::string line =
         concat("tcgen05 explain ", shell_word(file.front() == '-' ? "./" + file : file), " --line ",
                each.line);
     if (each.word.row != 0) line += concat(" --row ", each.word.row);
-    if (each.word.column != 0) line += concat(" --col ", each.word.column);
+    if (each.word.column != 0) line += concat(" --column ", each.word.column);
     line += " --got " + d_word(each, each.word.expected);
     for (const std::string& word : options.machine) line += ' ' + shell_word(word);
     return line;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "command.h"
 #include "validation.h"
 
 namespace tcgen05::cli {
@@ -15,6 +16,8 @@ struct ReportOptions {
     std::vector<std::string> machine;  ///< `--config` and `--set` with their values, as given.
 };
 
+/// For `ReportOptions::machine`.
+std::vector<std::string> machine_arguments(const Arguments& arguments);
 /// The command that explains the word, with the one that was expected as `--got`.
 std::string explain_line(const LocatedMismatch& each, const ReportOptions& options);
 void print_as_text(const Validation& validation, const ReportOptions& options);

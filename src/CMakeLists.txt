@@ -14,6 +14,7 @@ add_library(tcgen05_core STATIC
     explain/explain.cpp
     explain/findings.cpp
     explain/nearby_rules.cpp
+    explain/operands.cpp
     explain/other_rules.cpp
     explain/text.cpp
     gemm/compare.cpp

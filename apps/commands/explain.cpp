@@ -71,7 +71,7 @@ Status run_explain(const Arguments& arguments) {
         request.datapath = complete(*own, request.operation, request.target);
     }
     const std::size_t row = chosen_index(arguments, "--row", request.m());
-    const std::size_t column = chosen_index(arguments, "--col", request.n());
+    const std::size_t column = chosen_index(arguments, "--column", request.n());
     std::optional<std::uint32_t> got = chosen(arguments, "--got", [&](std::string_view text) {
         return typed_word(text, request.operation.d_type);
     });
@@ -97,7 +97,7 @@ Command explain_command() {
             joined({{{"file", "FILE", "A vector file; or give --a and --b"},
                      {"--line", "N", "The record's line in the file, as `validate` prints it"},
                      {"--row", "I", "Of D, from 0"},
-                     {"--col", "J", "Of D, from 0"},
+                     {"--column", "J", "Of D, from 0"},
                      {"--got", "WORD", "Your word, in hexadecimal. By default the file's"},
                      {"--steps", "N", "Draw at most this many steps; 8 by default"}},
                     typed_options(),

@@ -87,6 +87,9 @@ Matrix typed_matrix(const TypedWords& words, std::size_t times = 1, bool is_colu
 }  // namespace
 
 std::uint32_t typed_word(std::string_view text, Format format) {
+    // As SystemVerilog prints it, such as 32'h3f800000.
+    if (const std::size_t base = text.find("'h"); base != std::string_view::npos)
+        text.remove_prefix(base + 2);
     if (io::count_words(text) != 1) fail(ErrorCode::value, io::quote(text), " is not one word");
     Matrix word(32, 1, 1);
     io::parse_words(text, info(format).bits, word);

@@ -67,7 +67,7 @@ Batch chosen_batch(const Arguments& arguments) {
 }
 
 /// Measuring a word costs far more than generating it, so a tile is sampled.
-void sample_coverage(Coverage& coverage, const TestVector& vector, std::uint64_t index) {
+void sample_coverage(CornerCoverage& coverage, const TestVector& vector, std::uint64_t index) {
     constexpr std::uint64_t samples = 128;
     constexpr std::uint64_t stride = 16'777'259;  // A prime above the words of any tile.
     const std::size_t n = vector.d.columns();
@@ -78,12 +78,12 @@ void sample_coverage(Coverage& coverage, const TestVector& vector, std::uint64_t
     }
 }
 
-void print_coverage_text(const Batch& batch, const Coverage& coverage) {
+void print_coverage_text(const Batch& batch, const CornerCoverage& coverage) {
     fmt::print("{}\n\n", batch.title());
     std::vector<std::vector<std::string>> rows{{"bin", "meaning", "words"}};
     std::string impossible;
     std::size_t missed = 0;
-    for (const CoverageBin& bin : coverage.bins()) {
+    for (const CornerCoverage::Bin& bin : coverage.bins()) {
         if (bin.possible) {
             rows.push_back(
                 {bin.name, bin.meaning, bin.missed() ? "missed" : std::to_string(bin.words)});
@@ -98,10 +98,10 @@ void print_coverage_text(const Batch& batch, const Coverage& coverage) {
                impossible, possible - missed, possible, coverage.words());
 }
 
-void print_coverage_json(const Batch& batch, const Coverage& coverage) {
+void print_coverage_json(const Batch& batch, const CornerCoverage& coverage) {
     io::Json bins = io::Json::array();
     std::size_t missed = 0;
-    for (const CoverageBin& bin : coverage.bins()) {
+    for (const CornerCoverage::Bin& bin : coverage.bins()) {
         bins.append(io::Json::object({{"name", bin.name},
                                       {"meaning", bin.meaning},
                                       {"possible", bin.possible},
@@ -146,7 +146,7 @@ Status generate_vectors(const Arguments& arguments) {
     if (arguments.has("--hex")) memory.emplace(arguments.text("--hex"), batch.title(), batch.first);
     if (vectors && memory) require_two_outputs(arguments.text("--out"), arguments.text("--hex"));
 
-    Coverage coverage(batch.generator);
+    CornerCoverage coverage(batch.generator);
     {
         Console console;
         for (const std::string& warning : check(config.operation, config.target).warnings) {

@@ -54,16 +54,6 @@ std::vector<fs::path> chosen_files(const Arguments& arguments) {
     return files;
 }
 
-std::vector<std::string> machine_arguments(const Arguments& arguments) {
-    std::vector<std::string> words;
-    for (const Option& option : config_options()) {
-        for (const std::string& value : arguments.all(option.name)) {
-            words.insert(words.end(), {option.name, value});
-        }
-    }
-    return words;
-}
-
 /// 0 if it cannot be known, as for a pipe.
 double size_of(const fs::path& file) {
     std::error_code error;

@@ -1,7 +1,8 @@
 /* The C99 interface, in the shared library tcgen05_c. See docs/c.md.
  *
  * Every call is reentrant, and one that fails writes nothing but `error`, which may be null.
- * A struct's `size` is its `sizeof`, by which a later library knows the fields that you have. */
+ * A struct's `size` is its `sizeof`, by which a later library knows the fields that you have.
+ * The operation, the target, the views and the error have none, and never change. */
 #ifndef TCGEN05_C_H
 #define TCGEN05_C_H
 
@@ -213,7 +214,11 @@ tcgen05_status tcgen05_dot(const tcgen05_request* request, size_t row, size_t co
  * From here on the library allocates the results, and you free them; null may be freed. Lists hold
  * pointers, so that these structs can grow at their ends. */
 
-enum tcgen05_category { TCGEN05_FINITE = 0, TCGEN05_INFINITE = 1, TCGEN05_NAN = 2 };
+enum tcgen05_category {
+    TCGEN05_CATEGORY_FINITE = 0,
+    TCGEN05_CATEGORY_INFINITE = 1,
+    TCGEN05_CATEGORY_NAN = 2
+};
 
 enum tcgen05_source {
     TCGEN05_SOURCE_PRODUCT = 0,
@@ -240,6 +245,10 @@ typedef struct tcgen05_term {
     int32_t source;
     size_t k;
     size_t last_k;
+    uint32_t a;
+    uint32_t b;
+    uint32_t scale_a;
+    uint32_t scale_b;
     tcgen05_exact_value value;
     int32_t exponent;
     int32_t sets_e;
@@ -311,27 +320,27 @@ void tcgen05_free_rules(const tcgen05_rules* rules);
 
 enum tcgen05_stimulus { TCGEN05_STIMULUS_CORNERS = 0, TCGEN05_STIMULUS_UNIFORM = 1 };
 
-typedef struct tcgen05_generator {
+typedef struct tcgen05_generator_config {
     size_t size;
     tcgen05_operation operation;
     tcgen05_target target;
     const tcgen05_datapath* datapath; /* Your own, or null. The corners move with it. */
-    uint64_t seed;
-    size_t m; /* 0 is 1, as for n. */
+    uint64_t seed;                    /* Elsewhere the default is 1. */
+    size_t m;                         /* 0 is 1, as for n. */
     size_t n;
     size_t k; /* 0 for the depth of one instruction. */
     int32_t stimulus;
     int32_t reserved; /* 0. */
-} tcgen05_generator;
+} tcgen05_generator_config;
 
 /* Every matrix is row-major uint32_t. */
 typedef struct tcgen05_vector {
     const tcgen05_request* request; /* Without D. */
-    const uint32_t* expected;       /* M x N. */
+    const uint32_t* d;              /* The expected result, M x N. */
 } tcgen05_vector;
 
 /* Vector number `index`, which depends on the arguments alone. */
-tcgen05_status tcgen05_generate(const tcgen05_generator* generator, uint64_t index,
+tcgen05_status tcgen05_generate(const tcgen05_generator_config* generator, uint64_t index,
                                 const tcgen05_vector** vector, tcgen05_error* error);
 void tcgen05_free_vector(const tcgen05_vector* vector);
 

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <tcgen05/config.h>
-#include <tcgen05/matrix.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/test_vector.h>
 
 namespace tcgen05 {
 
@@ -33,7 +33,7 @@ public:
     struct Counts {
         std::uint64_t requests = 0;
         std::uint64_t words = 0;  ///< Compared with the model's.
-        std::uint64_t wrong_words = 0;
+        std::uint64_t mismatches = 0;
         std::uint64_t refusals = 0;  ///< Requests that both the design and the model refused.
         std::uint64_t failures = 0;  ///< Answers that were wrong, or that no request waited for.
         std::uint64_t unanswered = 0;
@@ -65,10 +65,7 @@ private:
     struct Expected {
         std::uint64_t index = 0;
         std::optional<std::string> refusal;
-        Request settings;  ///< Its views are the caller's, and may dangle.
-        Matrix a, b, c, d, scale_a, scale_b, metadata;
-
-        Request request() const;
+        TestVector vector;
     };
 
     std::optional<Expected> take(Tag tag);

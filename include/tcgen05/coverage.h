@@ -10,30 +10,30 @@
 
 namespace tcgen05 {
 
-struct CoverageBin {
-    std::string name;
-    std::string meaning;
-    bool possible = true;     ///< False if no input can reach it.
-    std::uint64_t words = 0;  ///< Of D, that reached it.
-
-    bool missed() const { return possible && words == 0; }
-};
-
-class Coverage {
+class CornerCoverage {
 public:
+    struct Bin {
+        std::string name;
+        std::string meaning;
+        bool possible = true;     ///< False if no input can reach it.
+        std::uint64_t words = 0;  ///< Of D, that reached it.
+
+        bool missed() const { return possible && words == 0; }
+    };
+
     /// For vectors of the generator's operation, target, datapath and depth.
-    explicit Coverage(const Generator& generator);
+    explicit CornerCoverage(const Generator& generator);
 
     /// Measures one word, at the cost of an `explain`. Throws for a vector of another operation.
     void add(const TestVector& vector, std::size_t row = 0, std::size_t column = 0);
 
     /// Every operation has the same bins, in the same order.
-    const std::vector<CoverageBin>& bins() const { return bins_; }
+    const std::vector<Bin>& bins() const { return bins_; }
     std::uint64_t words() const { return words_; }
 
 private:
     Operation operation_;
-    std::vector<CoverageBin> bins_;
+    std::vector<Bin> bins_;
     std::uint64_t words_ = 0;
 };
 

@@ -13,9 +13,9 @@ namespace tcgen05 {
 
 /// A number, exactly: magnitude x 2^unit.
 struct ExactValue {
-    enum class Class { finite = 0, infinite = 1, nan = 2 };
+    enum class Category { finite = 0, infinite = 1, nan = 2 };
 
-    Class category = Class::finite;
+    Category category = Category::finite;
     bool negative = false;
     std::uint64_t magnitude = 0;
     int unit = 0;
@@ -23,55 +23,59 @@ struct ExactValue {
     double to_double() const;
 };
 
-struct Term {
-    enum class Source {
-        product = 0,
-        group = 1,    ///< Of FP4 products, added exactly and scaled.
-        c = 2,        ///< The request's C.
-        carried = 3,  ///< The result of an earlier step.
-    };
-
-    Source source = Source::product;
-    std::size_t k = 0;       ///< The logical k of a product, or of a group's first.
-    std::size_t last_k = 0;  ///< Of a group's last.
-    ExactValue value;
-    int exponent = 0;     ///< By which it is aligned. Its top bit can lie above or below that.
-    bool sets_e = false;  ///< Its exponent is the step's E.
-    ExactValue kept;      ///< `value` as a multiple of 2^(E-F).
-    double lost = 0;      ///< `value` less `kept`.
-    int lost_bits = 0;    ///< How many of its set bits lie below 2^(E-F).
-};
-
-/// One fused sum, or one integer instruction.
-struct Step {
-    enum class Role {
-        fused = 0,
-        final_addition = 1,  ///< The IEEE addition of C that ends `Schedule::split_then_add`.
-        integer = 2,         ///< Exact, and then wrapped or saturated. E and F have no meaning.
-    };
-
-    Role role = Role::fused;
-    std::size_t instruction = 0;  ///< Counted from 0.
-    std::vector<Term> terms;      ///< Zero products are not terms, and are left out.
-    /// E, unless there is no term or a special value decides. If no term sets it, Emin did.
-    std::optional<int> e;
-    int fraction_bits = 0;  ///< F.
-    ExactValue sum;         ///< Of what the terms kept.
-    Rounding rounding = Rounding::toward_zero;
-    int result_bits = 0;
-    std::uint32_t word = 0;
-    double rounding_error = 0;  ///< The word's value less `sum`.
-};
-
-/// An operand that the tensor core reads as another number than its word suggests.
-struct DroppedBits {
-    char operand = 'a';
-    std::size_t k = 0;
-    std::uint32_t word = 0;
-    std::uint32_t used = 0;
-};
-
 struct Explanation {
+    struct Term {
+        enum class Source {
+            product = 0,
+            group = 1,    ///< Of FP4 products, added exactly and scaled.
+            c = 2,        ///< The request's C.
+            carried = 3,  ///< The result of an earlier step.
+        };
+
+        Source source = Source::product;
+        std::size_t k = 0;       ///< The logical k of a product, or of a group's first.
+        std::size_t last_k = 0;  ///< Of a group's last.
+        std::uint32_t a = 0;     ///< The words that a product multiplies.
+        std::uint32_t b = 0;
+        std::uint32_t scale_a = 0;  ///< The scales' words, for a product or group that has scales.
+        std::uint32_t scale_b = 0;
+        ExactValue value;
+        int exponent = 0;     ///< By which it is aligned. Its top bit can lie above or below that.
+        bool sets_e = false;  ///< Its exponent is the step's E.
+        ExactValue kept;      ///< `value` as a multiple of 2^(E-F).
+        double lost = 0;      ///< `value` less `kept`.
+        int lost_bits = 0;    ///< How many of its set bits lie below 2^(E-F).
+    };
+
+    /// One fused sum, or one integer instruction.
+    struct Step {
+        enum class Role {
+            fused = 0,
+            final_addition = 1,  ///< The IEEE addition of C that ends `Schedule::split_then_add`.
+            integer = 2,         ///< Exact, and then wrapped or saturated. E and F have no meaning.
+        };
+
+        Role role = Role::fused;
+        std::size_t instruction = 0;  ///< Counted from 0.
+        std::vector<Term> terms;      ///< Zero products are not terms, and are left out.
+        /// E, unless there is no term or a special value decides. If no term sets it, Emin did.
+        std::optional<int> e;
+        int fraction_bits = 0;  ///< F.
+        ExactValue sum;         ///< Of what the terms kept.
+        Rounding rounding = Rounding::toward_zero;
+        int result_bits = 0;
+        std::uint32_t word = 0;
+        double rounding_error = 0;  ///< The word's value less `sum`.
+    };
+
+    /// An operand that the tensor core reads as another number than its word suggests.
+    struct DroppedBits {
+        char operand = 'a';
+        std::size_t k = 0;
+        std::uint32_t word = 0;
+        std::uint32_t used = 0;
+    };
+
     Operation operation;
     Target target;
     std::optional<Datapath> datapath;  ///< The one in use. Integer operations have none.
@@ -95,15 +99,6 @@ inline constexpr std::size_t max_explained_k = std::size_t{1} << 20;
 /// `request.d` is not used.
 Explanation explain(const Request& request, std::size_t row = 0, std::size_t column = 0);
 
-struct TargetWord {
-    Target target;
-    std::uint32_t word = 0;
-};
-
-/// The same word of D on every target that takes the request, each with its own datapath.
-std::vector<TargetWord> words_by_target(const Request& request, std::size_t row = 0,
-                                        std::size_t column = 0);
-
 /// A rule near the request's, under which the word would be another.
 struct NearbyRule {
     std::string description;  ///< Such as "fraction_bits 24" or "sm_90 wgmma".
@@ -121,7 +116,6 @@ std::vector<NearbyRule> rules_giving(std::uint32_t got, const Request& request, 
 /// Text for people, with the terms as aligned columns of bits. Of more than `max_steps` steps it
 /// draws the first and the last ones.
 std::string format_explanation(const Explanation& explanation, std::size_t max_steps = 8);
-std::string format_targets(const Explanation& explanation, const std::vector<TargetWord>& words);
 /// Text for people about `got` and the rules that `rules_giving` found for it.
 std::string format_rules(const Explanation& explanation, std::uint32_t got,
                          const std::vector<NearbyRule>& rules);

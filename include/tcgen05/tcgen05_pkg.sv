@@ -73,8 +73,9 @@ package tcgen05_pkg;
   // Starts afresh. If it fails, every other call fails and leaves its message in place.
   import "DPI-C" function int tcgen05_dpi_configure(
     chandle model, string operation, string arch, string instruction);
-  import "DPI-C" function int tcgen05_dpi_set_options(
-    chandle model, int unsigned instruction_k, int c_shift);
+  import "DPI-C" function int tcgen05_dpi_set_instruction_k(
+    chandle model, int unsigned instruction_k);
+  import "DPI-C" function int tcgen05_dpi_set_c_shift(chandle model, int c_shift);
   import "DPI-C" function int tcgen05_dpi_get_datapath(
     chandle model, output tcgen05_datapath_t datapath);
   import "DPI-C" function int tcgen05_dpi_set_datapath(chandle model, tcgen05_datapath_t datapath);
@@ -151,8 +152,12 @@ package tcgen05_pkg;
       return tcgen05_dpi_set_datapath(model, datapath) == TCGEN05_OK;
     endfunction
 
-    function bit set_options(int unsigned instruction_k, int c_shift);
-      return tcgen05_dpi_set_options(model, instruction_k, c_shift) == TCGEN05_OK;
+    function bit set_instruction_k(int unsigned instruction_k);
+      return tcgen05_dpi_set_instruction_k(model, instruction_k) == TCGEN05_OK;
+    endfunction
+
+    function bit set_c_shift(int c_shift);
+      return tcgen05_dpi_set_c_shift(model, c_shift) == TCGEN05_OK;
     endfunction
 
     // One word of a dense operation without scales. It is X if the call fails.

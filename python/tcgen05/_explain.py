@@ -23,6 +23,10 @@ class Term(NamedTuple):
     source: Literal["product", "group", "c", "carried"]
     k: int
     last_k: int
+    a: int | None  #: The words that a product multiplies.
+    b: int | None
+    scale_a: int | None
+    scale_b: int | None
     value: Exact
     exponent: int
     sets_e: bool
@@ -82,6 +86,9 @@ def _exact(number: dict[str, Any]) -> Exact:
 
 
 def _step(step: dict[str, Any]) -> Step:
+    for term in step["terms"]:
+        for key in ("a", "b", "scale_a", "scale_b"):
+            term[key] = term[key] and int(term[key], 16)
     step["terms"] = [
         Term(**term | {"value": _exact(term["value"]), "kept": _exact(term["kept"])})
         for term in step["terms"]

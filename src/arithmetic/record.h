@@ -12,6 +12,9 @@
 
 namespace tcgen05 {
 
+using Term = Explanation::Term;
+using Step = Explanation::Step;
+
 /// Where a term comes from. Here k counts stored elements.
 struct TermOrigin {
     Term::Source source = Term::Source::product;

@@ -7,10 +7,9 @@ target_include_directories(tcgen05_c
 target_compile_definitions(tcgen05_c PRIVATE TCGEN05_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tcgen05_c PRIVATE tcgen05::core)
 
-# Before 1.0, a minor version may change the interface. Its users need no C++ compiler.
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" interface_version ${PROJECT_VERSION})
+# The soname never changes, since the interface only grows. Its users need no C++ compiler.
 set_target_properties(tcgen05_c PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${interface_version} INTERFACE_COMPILE_FEATURES "")
+    VERSION ${PROJECT_VERSION} SOVERSION 0 INTERFACE_COMPILE_FEATURES "")
 if(PROJECT_IS_TOP_LEVEL)
     set_target_properties(tcgen05_c PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 elseif(NOT TCGEN05_INSTALL)

@@ -191,11 +191,12 @@ int tcgen05_dpi_configure(DpiModel* model, const char* operation, const char* ar
     });
 }
 
-int tcgen05_dpi_set_options(DpiModel* model, unsigned instruction_k, int c_shift) {
-    return with_model(model, [&] {
-        model->settings.instruction_k = instruction_k;
-        model->settings.c_shift = c_shift;
-    });
+int tcgen05_dpi_set_instruction_k(DpiModel* model, unsigned instruction_k) {
+    return with_model(model, [&] { model->settings.instruction_k = instruction_k; });
+}
+
+int tcgen05_dpi_set_c_shift(DpiModel* model, int c_shift) {
+    return with_model(model, [&] { model->settings.c_shift = c_shift; });
 }
 
 int tcgen05_dpi_get_datapath(DpiModel* model, PackedDatapath* datapath) {

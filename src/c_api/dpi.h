@@ -47,7 +47,8 @@ const char* tcgen05_dpi_message(DpiModel* model);
 
 int tcgen05_dpi_configure(DpiModel* model, const char* operation, const char* arch,
                           const char* instruction);
-int tcgen05_dpi_set_options(DpiModel* model, unsigned instruction_k, int c_shift);
+int tcgen05_dpi_set_instruction_k(DpiModel* model, unsigned instruction_k);
+int tcgen05_dpi_set_c_shift(DpiModel* model, int c_shift);
 int tcgen05_dpi_get_datapath(DpiModel* model, PackedDatapath* datapath);
 int tcgen05_dpi_set_datapath(DpiModel* model, const PackedDatapath* datapath);
 

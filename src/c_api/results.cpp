@@ -55,12 +55,13 @@ tcgen05_exact_value exact_value(const ExactValue& value) {
             value.unit};
 }
 
-void add_step(OwnedExplanation& result, const Step& step) {
+void add_step(OwnedExplanation& result, const Explanation::Step& step) {
     const std::size_t first = result.own_terms.size();
-    for (const Term& term : step.terms) {
-        result.own_terms.add({static_cast<int>(term.source), term.k, term.last_k,
-                              exact_value(term.value), term.exponent, static_cast<int>(term.sets_e),
-                              exact_value(term.kept), term.lost, term.lost_bits});
+    for (const Explanation::Term& term : step.terms) {
+        result.own_terms.add({static_cast<int>(term.source), term.k, term.last_k, term.a, term.b,
+                              term.scale_a, term.scale_b, exact_value(term.value), term.exponent,
+                              static_cast<int>(term.sets_e), exact_value(term.kept), term.lost,
+                              term.lost_bits});
     }
     result.own_steps.add({static_cast<int>(step.role), step.instruction, step.terms.size(),
                           result.own_terms.from(first), static_cast<int>(step.e.has_value()),
@@ -73,13 +74,13 @@ const tcgen05_explanation* new_explanation(const Explanation& explanation) {
     auto result = std::make_unique<OwnedExplanation>();
     result->own_text = format_explanation(explanation);
     if (explanation.datapath) result->own_datapath = to_c(*explanation.datapath);
-    for (const DroppedBits& bits : explanation.dropped) {
+    for (const Explanation::DroppedBits& bits : explanation.dropped) {
         result->own_dropped.add({bits.operand, bits.k, bits.word, bits.used});
     }
     std::size_t terms = 0;
-    for (const Step& step : explanation.steps) terms += step.terms.size();
+    for (const Explanation::Step& step : explanation.steps) terms += step.terms.size();
     result->own_terms.reserve(terms);
-    for (const Step& step : explanation.steps) add_step(*result, step);
+    for (const Explanation::Step& step : explanation.steps) add_step(*result, step);
 
     static_cast<tcgen05_explanation&>(*result) = {
         result->own_text.c_str(),
@@ -113,7 +114,7 @@ const tcgen05_rules* new_rules(std::uint32_t got, const Request& request, std::s
     return result.release();
 }
 
-GeneratorConfig config_of(const tcgen05_generator& given) {
+GeneratorConfig config_of(const tcgen05_generator_config& given) {
     if (given.reserved != 0) {
         fail(ErrorCode::value, "generator->reserved is ", given.reserved, ", but must be 0");
     }
@@ -152,7 +153,7 @@ const tcgen05_vector* new_vector(const TestVector& vector) {
                            vector.c_shift,
                            0};
     result->request = &result->own_request;
-    result->expected = d.data();
+    result->d = d.data();
     return result.release();
 }
 
@@ -185,7 +186,7 @@ void tcgen05_free_rules(const tcgen05_rules* rules) {
     delete static_cast<const OwnedRules*>(rules);
 }
 
-tcgen05_status tcgen05_generate(const tcgen05_generator* generator, uint64_t index,
+tcgen05_status tcgen05_generate(const tcgen05_generator_config* generator, uint64_t index,
                                 const tcgen05_vector** vector, tcgen05_error* error) {
     return guarded(error, [&] {
         auto& result = required(vector, "vector");

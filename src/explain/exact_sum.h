@@ -6,11 +6,12 @@
 #include <tcgen05/explain.h>
 
 #include "arithmetic/number.h"
+#include "arithmetic/record.h"
 
 namespace tcgen05 {
 
 inline ExactValue exact_value(const Number& number) {
-    return {static_cast<ExactValue::Class>(number.category), number.negative, number.significand,
+    return {static_cast<ExactValue::Category>(number.category), number.negative, number.significand,
             number.unit()};
 }
 

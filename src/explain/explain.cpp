@@ -57,8 +57,8 @@ private:
         return selected_k(problem_.request.metadata, problem_.logical_chunk, row_, stored);
     }
 
-    std::vector<DroppedBits> dropped_bits() const {
-        std::vector<DroppedBits> all;
+    std::vector<Explanation::DroppedBits> dropped_bits() const {
+        std::vector<Explanation::DroppedBits> all;
         const std::uint32_t mask = low_bits(problem_.a_format.dropped_bits);
         for (std::size_t stored = 0; mask != 0 && stored < problem_.depth; ++stored) {
             const std::size_t k = logical_k(stored);
@@ -71,12 +71,25 @@ private:
         return all;
     }
 
+    void add_words(Term& term, std::size_t stored) const {
+        const Request& request = problem_.request;
+        if (term.source == Term::Source::product) {
+            term.a = request.a.get(row_, stored) & low_bits(problem_.a_format.bits);
+            term.b = request.b.get(term.k, column_) & low_bits(problem_.b_format.bits);
+        }
+        if (problem_.scale_format == nullptr) return;
+        const std::uint32_t mask = low_bits(problem_.scale_format->bits);
+        term.scale_a = request.scale_a.get(row_, stored / problem_.scale_block) & mask;
+        term.scale_b = request.scale_b.get(column_, stored / problem_.scale_block) & mask;
+    }
+
     Term term_of(const RecordedTerm& recorded, std::optional<int> unit) const {
         Term term;
         term.source = recorded.origin.source;
         if (term.source == Term::Source::product || term.source == Term::Source::group) {
             term.k = logical_k(recorded.origin.k);
             term.last_k = logical_k(recorded.origin.last_k);
+            add_words(term, recorded.origin.k);
         }
         const Number& value = recorded.value;
         term.value = term.kept = exact_value(value);
@@ -159,8 +172,8 @@ private:
 }  // namespace
 
 double ExactValue::to_double() const {
-    if (category == Class::nan) return std::numeric_limits<double>::quiet_NaN();
-    const double size = category == Class::infinite
+    if (category == Category::nan) return std::numeric_limits<double>::quiet_NaN();
+    const double size = category == Category::infinite
                             ? std::numeric_limits<double>::infinity()
                             : std::ldexp(static_cast<double>(magnitude), unit);
     return negative ? -size : size;

@@ -12,7 +12,7 @@ using Finding = std::string (*)(const Explanation&);
 
 std::string dropped_operand_bits(const Explanation& explanation) {
     if (explanation.dropped.empty()) return {};
-    const DroppedBits& first = explanation.dropped.front();
+    const Explanation::DroppedBits& first = explanation.dropped.front();
     return concat("tf32 drops the low 13 bits of each operand before it multiplies. That changes ",
                   counted(explanation.dropped.size(), "operand"), " here: ", first.operand, '[',
                   first.k, "] = ", word_and_value(Format::f32, first.word), " acts as ",
@@ -54,7 +54,7 @@ std::string special_value(const Explanation& explanation) {
         const double value = decode(format, step.word);
         if (is_nan ? !std::isnan(value) : std::isfinite(value)) continue;
         for (const Term& term : step.terms) {
-            if (term.value.category != ExactValue::Class::nan) continue;
+            if (term.value.category != ExactValue::Category::nan) continue;
             return concat("The term ", label(term), " is NaN",
                           term.source == Term::Source::c
                               ? "."
@@ -87,8 +87,9 @@ std::string alignment_loss(const Explanation& explanation) {
     return concat("Alignment keeps ", fraction_bits, " bits below the largest exponent",
                   on_floor ? ", or below Emin where that is larger" : "", ". It cuts ",
                   counted(terms, "term"),
-                  vanished > 0 ? concat(", ", vanished, " to nothing,") : "",
-                  " and so changes the sum by ", -lost, '.');
+                  vanished > 0 ? concat(", ", vanished, " to nothing", lost == 0 ? "" : ",") : "",
+                  lost == 0 ? ". The losses cancel" : concat(" and so changes the sum by ", -lost),
+                  '.');
 }
 
 std::string rounding_loss(const Explanation& explanation) {

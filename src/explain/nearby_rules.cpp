@@ -1,5 +1,7 @@
 // Which other rules would give a word: each is tried on the reference.
-#include <cmath>
+#include "explain/nearby_rules.h"
+
+#include <algorithm>
 #include <functional>
 
 #include <tcgen05/explain.h>
@@ -8,7 +10,9 @@
 #include "arithmetic/number.h"
 #include "arithmetic/problem.h"
 #include "arithmetic/rules.h"
+#include "explain/operands.h"
 #include "explain/other_rules.h"
+#include "explain/targets.h"
 #include "support/text.h"
 
 namespace tcgen05 {
@@ -65,36 +69,34 @@ std::vector<FieldChange> changes_near(const Datapath& path, int reach) {
 
 class RuleSearch {
 public:
-    RuleSearch(std::uint32_t got, const Request& request, std::size_t row, std::size_t column)
-        : got_(got), request_(request), row_(row), column_(column), path_(Problem(request).path) {}
+    explicit RuleSearch(const std::vector<GotWord>& words)
+        : words_(words),
+          format_(info(words.front().operands.operation.d_type)),
+          path_(Problem(words.front().operands.request()).path) {}
 
-    std::vector<NearbyRule> run(const Explanation& own) {
-        for (const auto& [target, word] : words_by_target(request_, row_, column_)) {
-            if (word == got_) rules_.push_back({name(target), target, {}});
+    std::vector<NearbyRule> run() {
+        for (const Target target : targets()) {
+            if (gives_them({}, target)) rules_.push_back({name(target), target, {}});
         }
-        if (own.datapath) {
+        if (!format_.is_integer()) {
             try_widths("fraction_bits", &Datapath::fraction_bits, max_fraction_bits);
-            try_widths("result_bits", &Datapath::result_bits,
-                       info(own.operation.d_type).fraction_bits);
+            try_widths("result_bits", &Datapath::result_bits, format_.fraction_bits);
             for (const FieldChange& change : changes_near(path_, 0)) try_changes({change});
             try_scalar_loop();
-            try_encodings(own);
-        } else {
-            try_other_overflow();
         }
-        for (const auto& [description, word] : words_by_other_rules(own, request_, row_, column_)) {
-            if (word == got_) rules_.push_back({std::string(description), {}, {}});
-        }
-        if (got_ == own.exact_word) rules_.push_back({"the exact sum, rounded once", {}, {}});
-        if (own.datapath && rules_.empty()) try_pairs();
+        try_mistakes();
+        if (!format_.is_integer() && rules_.empty()) try_pairs();
         return rules_;
     }
 
 private:
-    bool gives_it(const Datapath& path) const {
-        Request other = request_;
-        other.datapath = path;
-        return word_if_legal(other, row_, column_) == got_;
+    bool gives_them(const std::optional<Datapath>& path, std::optional<Target> target = {}) const {
+        return std::all_of(words_.begin(), words_.end(), [&](const GotWord& word) {
+            Request other = word.operands.request();
+            other.target = target.value_or(other.target);
+            other.datapath = path;
+            return word_if_legal(other, 0, 0) == word.got;
+        });
     }
 
     /// A run of widths is one rule, and stands for its member nearest to the present width.
@@ -103,7 +105,7 @@ private:
         int first = 1;
         for (int width = 1; width <= widest + 1; ++width) {
             path.*member = width;
-            if (width <= widest && gives_it(path)) continue;
+            if (width <= widest && gives_them(path)) continue;
             if (first < width) {
                 const int last = width - 1;
                 path.*member = std::clamp(path_.*member, first, last);
@@ -123,7 +125,7 @@ private:
             change.apply(path);
             description += (description.empty() ? "" : " with ") + change.description();
         }
-        if (gives_it(path)) rules_.push_back({description, {}, path});
+        if (gives_them(path)) rules_.push_back({description, {}, path});
     }
 
     void try_pairs() {
@@ -136,45 +138,29 @@ private:
     }
 
     void try_scalar_loop() {
-        Datapath path = ieee_addition(info(request_.operation.d_type));
+        Datapath path = ieee_addition(format_);
         path.step_length = 1;
         path.fraction_bits = max_fraction_bits;
-        if (!gives_it(path)) return;
+        if (!gives_them(path)) return;
         rules_.push_back(
             {"one addition for each product, to nearest even, as in a CPU's loop", {}, path});
     }
 
-    void try_encodings(const Explanation& own) {
-        const FormatInfo& format = info(own.operation.d_type);
-        const Number ours = unpack(format, own.word);
-        const Number theirs = unpack(format, got_);
-        if (ours.is_nan() && theirs.is_nan()) rules_.push_back({"another NaN word", {}, {}});
-        if (ours.is_zero() && theirs.is_zero())
-            rules_.push_back({"a zero that keeps its sign", {}, {}});
-        const bool overflows =
-            std::any_of(own.steps.begin(), own.steps.end(),
-                        [](const Step& step) { return std::isinf(step.rounding_error); });
-        if (overflows && !ours.is_nan() &&
-            got_ == make_word(format, ours.negative, largest_magnitude(format))) {
-            rules_.push_back({"an overflow that gives the largest finite number", {}, {}});
+    void try_mistakes() {
+        std::vector<std::string> shared =
+            mistakes_giving(words_.front().got, words_.front().operands);
+        for (std::size_t i = 1; i < words_.size() && !shared.empty(); ++i) {
+            const std::vector<std::string> own = mistakes_giving(words_[i].got, words_[i].operands);
+            const auto is_absent = [&](const std::string& mistake) {
+                return std::find(own.begin(), own.end(), mistake) == own.end();
+            };
+            shared.erase(std::remove_if(shared.begin(), shared.end(), is_absent), shared.end());
         }
-        if (theirs.is_zero() && !ours.is_zero() && ours.is_finite() &&
-            ours.normal_exponent() < format.min_exponent()) {
-            rules_.push_back({"a subnormal result flushed to zero", {}, {}});
-        }
+        for (const std::string& mistake : shared) rules_.push_back({mistake, {}, {}});
     }
 
-    void try_other_overflow() {
-        Request other = request_;
-        other.operation.saturate = !other.operation.saturate;
-        if (word_if_legal(other, row_, column_) != got_) return;
-        rules_.push_back({other.operation.saturate ? "saturation" : "wrapping", {}, {}});
-    }
-
-    std::uint32_t got_;
-    const Request& request_;
-    std::size_t row_;
-    std::size_t column_;
+    const std::vector<GotWord>& words_;
+    const FormatInfo& format_;
     Datapath path_;
     std::vector<NearbyRule> rules_;
 };
@@ -196,14 +182,18 @@ std::vector<TargetWord> words_by_target(const Request& request, std::size_t row,
 
 std::vector<NearbyRule> rules_giving(std::uint32_t got, const Request& request, std::size_t row,
                                      std::size_t column) {
-    const Explanation own = explain(request, row, column);
+    const std::uint32_t own = explain(request, row, column).word;
     const FormatInfo& format = info(request.operation.d_type);
     if ((got & ~low_bits(format.bits)) != 0) {
         fail(ErrorCode::value, "got is ", hex(got), ", which does not fit the ", format.bits,
              " bits of a word of ", format.name);
     }
-    if (got == own.word) return {};
-    return RuleSearch(got, request, row, column).run(own);
+    if (got == own) return {};
+    return rules_giving_all({{copy_operands(request, row, column), got}});
+}
+
+std::vector<NearbyRule> rules_giving_all(const std::vector<GotWord>& words) {
+    return RuleSearch(words).run();
 }
 
 }  // namespace tcgen05

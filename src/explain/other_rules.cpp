@@ -15,8 +15,6 @@ namespace {
 
 using WordChange = std::uint32_t (*)(const FormatInfo&, std::uint32_t);
 
-std::uint32_t word_unchanged(const FormatInfo& /*format*/, std::uint32_t word) { return word; }
-
 std::uint32_t subnormal_flushed(const FormatInfo& format, std::uint32_t word) {
     const Number number = unpack(format, word);
     const bool is_subnormal = number.significand >> format.fraction_bits == 0;
@@ -31,34 +29,40 @@ std::uint32_t rounded_to_tf32(const FormatInfo& format, std::uint32_t word) {
     return word + below_half + (to_even ? word >> format.dropped_bits & 1 : 1);
 }
 
-/// The word of D after a change to every element of its row of A and its column of B.
-std::uint32_t word_from_changed_operands(Request request, std::size_t row, std::size_t column,
-                                         WordChange change) {
-    const FormatInfo& a_format = info(request.operation.a_type);
-    const auto row_of = [&](const View& view, std::size_t index, WordChange each = word_unchanged) {
-        Matrix copy = view.empty() ? Matrix() : Matrix(32, 1, view.columns);
-        for (std::size_t j = 0; j < copy.columns(); ++j) {
-            copy.set(0, j, each(a_format, view.get(index, j)));
-        }
-        return copy;
+std::uint32_t word_from_changed_elements(TestVector operands, WordChange change) {
+    const auto apply = [&](Format format, const MutableView& row) {
+        for (std::size_t k = 0; k < row.columns; ++k)
+            row.set(0, k, change(info(format), row.get(0, k)));
     };
-    const Matrix a = row_of(request.a, row, change);
-    const Matrix metadata = row_of(request.metadata, row);
-    const Matrix scale_a = row_of(request.scale_a, row);
-    const Matrix scale_b = row_of(request.scale_b, column);
-    Matrix b(32, request.k(), 1);
-    for (std::size_t k = 0; k < b.rows(); ++k) {
-        b.set(k, 0, change(info(request.operation.b_type), request.b.get(k, column)));
+    apply(operands.operation.a_type, operands.a);
+    apply(operands.operation.b_type, operands.b.view().transposed());
+    return dot(operands.request());
+}
+
+/// A scale whose exponent field is 0 counts as zero: ue8m0's 2^-127, or a subnormal of ue4m3.
+std::uint32_t word_with_smallest_scales_as_zero(TestVector operands, const FormatInfo& scale) {
+    const std::size_t block = stored_k(operands.operation, scale_block_k(operands.operation));
+    const auto is_small = [&](const Matrix& scales, std::size_t k) {
+        return (scales.get(0, k / block) & nan_magnitude(scale)) >> scale.fraction_bits == 0;
+    };
+    for (std::size_t k = 0; k < operands.a.columns(); ++k) {
+        if (!unpack(info(operands.operation.a_type), operands.a.get(0, k)).is_finite()) continue;
+        if (is_small(operands.scale_a, k) || is_small(operands.scale_b, k)) operands.a.set(0, k, 0);
     }
-    Matrix c(32, 1, 1);
-    if (!request.c.empty()) c.set(0, 0, request.c.get(row, column));
-    request.a = a;
-    request.b = b;
-    request.c = c;
-    request.metadata = metadata;
-    request.scale_a = scale_a;
-    request.scale_b = scale_b;
-    return dot(request);
+    return dot(operands.request());
+}
+
+/// The halves of each chunk of A change places, as they do if a nibble's two indices do.
+std::uint32_t word_with_indices_swapped(TestVector operands) {
+    const std::size_t half = chunk_k(operands.operation) / 4;
+    const Matrix a = operands.a;
+    for (std::size_t k = 0; k < a.columns(); ++k) operands.a.set(0, k, a.get(0, k ^ half));
+    return dot(operands.request());
+}
+
+Format with_other_signedness(Format format) {
+    if (info(format).bits == 4) return format == Format::u4 ? Format::s4 : Format::u4;
+    return format == Format::u8 ? Format::s8 : Format::u8;
 }
 
 void add_normalised_products(const RecordedStep& step, FusedSum& sum) {
@@ -93,57 +97,134 @@ std::uint32_t word_saturated_at_each_product(const Explanation& own, std::uint32
     return static_cast<std::uint32_t>(sum);
 }
 
+class MistakeSearch {
+public:
+    MistakeSearch(std::uint32_t got, const TestVector& operands)
+        : got_(got),
+          operands_(operands),
+          request_(operands.request()),
+          own_(explain(request_)),
+          format_(info(operands.operation.d_type)),
+          c_(request_.c.empty() ? 0 : request_.c.get(0, 0)) {}
+
+    std::vector<std::string> run() {
+        Request without_c = request_;
+        without_c.c = {};
+        const std::uint32_t products = dot(without_c);
+        if (own_.datapath) {
+            try_encodings();
+            try_operands();
+            if (own_.c_shift == 0 && own_.datapath->schedule == Schedule::chain) {
+                try_adders(*own_.datapath, products);
+            }
+        } else {
+            try_integers();
+        }
+        if (own_.operation.sparse && own_.operation.kind != Kind::tf32) {
+            attempt("the two indices of each metadata nibble swapped",
+                    word_with_indices_swapped(operands_));
+        }
+        attempt("C left out", products);
+        attempt("the exact sum, rounded once", own_.exact_word);
+        return found_;
+    }
+
+private:
+    void attempt(std::string_view description, std::uint32_t word) {
+        if (word == got_) found_.emplace_back(description);
+    }
+
+    void try_encodings() {
+        const Number ours = unpack(format_, own_.word);
+        const Number theirs = unpack(format_, got_);
+        if (ours.is_nan() && theirs.is_nan()) found_.emplace_back("another NaN word");
+        if (ours.is_zero() && theirs.is_zero()) found_.emplace_back("a zero that keeps its sign");
+        const bool overflows =
+            std::any_of(own_.steps.begin(), own_.steps.end(),
+                        [](const Step& step) { return std::isinf(step.rounding_error); });
+        if (overflows && !ours.is_nan()) {
+            attempt("an overflow that gives the largest finite number",
+                    make_word(format_, ours.negative, largest_magnitude(format_)));
+        }
+        if (theirs.is_zero() && !ours.is_zero() && ours.is_finite() &&
+            ours.normal_exponent() < format_.min_exponent()) {
+            found_.emplace_back("a subnormal result flushed to zero");
+        }
+    }
+
+    void try_operands() {
+        const auto changed = [&](WordChange change) {
+            return word_from_changed_elements(operands_, change);
+        };
+        attempt("subnormal operands flushed to zero", changed(subnormal_flushed));
+        if (!own_.dropped.empty()) {
+            attempt("operands rounded to tf32, to nearest even", changed(rounded_to_tf32<true>));
+            attempt("operands rounded to tf32, ties away from zero",
+                    changed(rounded_to_tf32<false>));
+        }
+        if (const std::optional<Format> scale = own_.operation.scale_type) {
+            attempt(scale == Format::ue8m0 ? "the scale 00 read as zero, not as 2^-127"
+                                           : "subnormal scales flushed to zero",
+                    word_with_smallest_scales_as_zero(operands_, info(*scale)));
+        }
+    }
+
+    void try_adders(const Datapath& path, std::uint32_t products) {
+        const auto plus_c = [&](const Datapath& adder) {
+            FusedSum sum;
+            sum.add(unpack(format_, products));
+            sum.add(unpack(format_, c_));
+            return sum.finish(adder, format_);
+        };
+        attempt("C added afterwards, to nearest even", plus_c(ieee_addition(format_)));
+        attempt("C added afterwards, in a fused sum of its own", plus_c(path));
+
+        // The recorded products go through the reference's adder again.
+        std::vector<RecordedStep> record;
+        reference_word(Problem(request_), 0, 0, &record);
+        const auto replayed = [&](auto add_products) {
+            FusedSum sum;
+            std::uint32_t word = c_;
+            for (const RecordedStep& step : record) {
+                add_products(step, sum);
+                sum.add(unpack(format_, word));
+                word = sum.finish(step.path, format_);
+            }
+            return word;
+        };
+        attempt("products normalised before they are aligned", replayed(add_normalised_products));
+        attempt("zero products that have a say in E", replayed(add_products_and_zeros));
+    }
+
+    /// Every target with an integer operation has all its signs and both kinds of overflow.
+    void try_integers() {
+        Request other = request_;
+        other.operation.saturate = !other.operation.saturate;
+        attempt(other.operation.saturate ? "saturation" : "wrapping", dot(other));
+        attempt("saturation after each product", word_saturated_at_each_product(own_, c_));
+        for (const std::string_view wrong : {"A", "B", "A and B"}) {
+            other = request_;
+            if (wrong != "B")
+                other.operation.a_type = with_other_signedness(other.operation.a_type);
+            if (wrong != "A")
+                other.operation.b_type = with_other_signedness(other.operation.b_type);
+            attempt(concat(wrong, " read with the other signedness"), dot(other));
+        }
+    }
+
+    std::uint32_t got_;
+    const TestVector& operands_;
+    Request request_;
+    Explanation own_;
+    const FormatInfo& format_;
+    std::uint32_t c_;
+    std::vector<std::string> found_;
+};
+
 }  // namespace
 
-std::vector<RuleWord> words_by_other_rules(const Explanation& own, const Request& request,
-                                           std::size_t row, std::size_t column) {
-    const FormatInfo& format = info(own.operation.d_type);
-    const std::uint32_t c = request.c.empty() ? 0 : request.c.get(row, column);
-    Request without_c = request;
-    without_c.c = {};
-    const std::uint32_t products = dot(without_c, row, column);
-    std::vector<RuleWord> words{{"C left out", products}};
-    if (!own.datapath) {
-        words.push_back({"saturation after each product", word_saturated_at_each_product(own, c)});
-        return words;
-    }
-
-    const auto add_changed = [&](std::string_view description, WordChange change) {
-        words.push_back({description, word_from_changed_operands(request, row, column, change)});
-    };
-    add_changed("subnormal operands flushed to zero", subnormal_flushed);
-    if (!own.dropped.empty()) {
-        add_changed("operands rounded to tf32, to nearest even", rounded_to_tf32<true>);
-        add_changed("operands rounded to tf32, ties away from zero", rounded_to_tf32<false>);
-    }
-    if (request.c_shift != 0 || own.datapath->schedule != Schedule::chain) return words;
-
-    const auto plus_c = [&](const Datapath& adder) {
-        FusedSum sum;
-        sum.add(unpack(format, products));
-        sum.add(unpack(format, c));
-        return sum.finish(adder, format);
-    };
-    words.push_back({"C added afterwards, to nearest even", plus_c(ieee_addition(format))});
-    words.push_back({"C added afterwards, in a fused sum of its own", plus_c(*own.datapath)});
-
-    // The recorded products go through the reference's adder again.
-    std::vector<RecordedStep> record;
-    reference_word(Problem(request), row, column, &record);
-    const auto replayed = [&](auto add_products) {
-        FusedSum sum;
-        std::uint32_t word = c;
-        for (const RecordedStep& step : record) {
-            add_products(step, sum);
-            sum.add(unpack(format, word));
-            word = sum.finish(step.path, format);
-        }
-        return word;
-    };
-    words.push_back(
-        {"products normalised before they are aligned", replayed(add_normalised_products)});
-    words.push_back({"zero products that have a say in E", replayed(add_products_and_zeros)});
-    return words;
+std::vector<std::string> mistakes_giving(std::uint32_t got, const TestVector& operands) {
+    return MistakeSearch(got, operands).run();
 }
 
 }  // namespace tcgen05

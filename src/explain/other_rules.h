@@ -1,22 +1,15 @@
-// Common mistakes that no datapath expresses, and the words that they give.
+// Common mistakes that no datapath expresses.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include <tcgen05/explain.h>
+#include <tcgen05/test_vector.h>
 
 namespace tcgen05 {
 
-struct RuleWord {
-    std::string_view description;
-    std::uint32_t word = 0;
-};
-
-/// `own` is the explanation of that word of the request.
-std::vector<RuleWord> words_by_other_rules(const Explanation& own, const Request& request,
-                                           std::size_t row, std::size_t column);
+/// Those under which the one word of `operands` would be `got`, which is not the model's.
+std::vector<std::string> mistakes_giving(std::uint32_t got, const TestVector& operands);
 
 }  // namespace tcgen05

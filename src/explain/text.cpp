@@ -5,13 +5,14 @@
 #include <tcgen05/config.h>
 
 #include "arithmetic/number.h"
+#include "explain/targets.h"
 #include "explain/wording.h"
 #include "support/float_mode.h"
 
 namespace tcgen05 {
 namespace {
 
-using TextRow = std::array<std::string, 5>;  ///< Term, exponent, bits, value, note.
+using TextRow = std::vector<std::string>;
 
 /// Breaks a sentence into lines, as an item of a list.
 std::string list_item(const std::string& sentence) {
@@ -27,9 +28,11 @@ std::string list_item(const std::string& sentence) {
     return text + '\n';
 }
 
-std::string aligned_rows(const std::vector<TextRow>& rows) {
-    std::array<std::size_t, std::tuple_size_v<TextRow>> widths{};
+/// Empty columns are left out, and one may be aligned to the right.
+std::string aligned_rows(const std::vector<TextRow>& rows, std::optional<std::size_t> right = {}) {
+    std::vector<std::size_t> widths;
     for (const TextRow& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
     }
     std::string text;
@@ -37,7 +40,7 @@ std::string aligned_rows(const std::vector<TextRow>& rows) {
         for (std::size_t i = 0; i < row.size(); ++i) {
             if (widths[i] == 0) continue;
             const std::string padding(widths[i] - row[i].size(), ' ');
-            text += "  " + (i == 1 ? padding + row[i] : row[i] + padding);
+            text += "  " + (i == right ? padding + row[i] : row[i] + padding);
         }
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';
@@ -94,6 +97,20 @@ private:
     int bottom_;
 };
 
+/// The words that a product or a group comes from, to look for in a design's signals.
+std::string term_words(const Term& term, const Operation& operation) {
+    if (wording::is_addend(term.source)) return {};
+    const auto pair = [](Format left, std::uint32_t a, Format right, std::uint32_t b) {
+        return wording::word_digits(left, a) + " x " + wording::word_digits(right, b);
+    };
+    const std::string elements = term.source == Term::Source::product
+                                     ? pair(operation.a_type, term.a, operation.b_type, term.b)
+                                     : "";
+    if (!operation.scale_type) return elements;
+    return concat(elements, elements.empty() ? "" : ", ", "scales ",
+                  pair(*operation.scale_type, term.scale_a, *operation.scale_type, term.scale_b));
+}
+
 std::string term_note(const Term& term) {
     if (term.lost_bits == 0) return term.sets_e ? "sets E" : "";
     return concat(term.sets_e ? "sets E, " : "", "loses ", term.lost);
@@ -108,42 +125,47 @@ std::string result_note(const Step& step, const Number& word, const FormatInfo& 
                                : concat(step.result_bits, " fraction bits"));
 }
 
-std::string draw_fused(const Step& step, int e, Format format) {
+std::string draw_fused(const Step& step, int e, const Operation& operation) {
+    const Format format = operation.d_type;
     const Number word = unpack(info(format), step.word);
     const ExactValue result{
         {}, word.negative, word.is_finite() ? word.significand : 0, word.unit()};
     BitColumns columns(step, e);
     columns.include(result);
-    std::vector<TextRow> rows{{"term", "exponent", columns.heading(), "value", ""}};
+    std::vector<TextRow> rows{{"term", "words", "exponent", columns.heading(), "value", ""}};
     for (const Term& term : step.terms) {
-        rows.push_back({wording::label(term), concat(term.exponent), columns.draw(term.value),
-                        wording::decimal(term.value.to_double()),
+        rows.push_back({wording::label(term), term_words(term, operation), concat(term.exponent),
+                        columns.draw(term.value), wording::decimal(term.value.to_double()),
                         step.role == Step::Role::fused ? term_note(term) : ""});
     }
-    rows.push_back({"sum", "", columns.draw(step.sum), wording::decimal(step.sum.to_double()), ""});
-    rows.push_back({"result", "", word.is_finite() ? columns.draw(result) : "",
+    rows.push_back(
+        {"sum", "", "", columns.draw(step.sum), wording::decimal(step.sum.to_double()), ""});
+    rows.push_back({"result", "", "", word.is_finite() ? columns.draw(result) : "",
                     wording::decimal(decode(format, step.word)),
                     result_note(step, word, info(format))});
     if (step.role == Step::Role::final_addition) {
-        return "an IEEE addition, which rounds once.\n" + aligned_rows(rows);
+        return "an IEEE addition, which rounds once.\n" + aligned_rows(rows, 2);
     }
     return concat("E = ", e, wording::is_on_floor(step) ? ", the floor Emin" : "",
                   ", F = ", step.fraction_bits, ", so terms keep their bits down to 2^",
-                  e - step.fraction_bits, ".\n", aligned_rows(rows));
+                  e - step.fraction_bits, ".\n", aligned_rows(rows, 2));
 }
 
-std::string draw_step(const Step& step, Format format) {
-    if (step.e) return draw_fused(step, *step.e, format);
+std::string draw_step(const Step& step, const Operation& operation) {
+    if (step.e) return draw_fused(step, *step.e, operation);
     if (step.terms.empty()) return "there is no term, so the result is 0.\n";
     std::vector<TextRow> rows;
-    const auto add = [&](const std::string& label, double value) {
-        rows.push_back({label, wording::decimal(value)});
+    const auto add = [&](const std::string& label, double value, const std::string& words = "") {
+        rows.push_back({label, words, wording::decimal(value)});
     };
-    for (const Term& term : step.terms) add(wording::label(term), term.value.to_double());
+    for (const Term& term : step.terms) {
+        add(wording::label(term), term.value.to_double(), term_words(term, operation));
+    }
     const bool is_integer = step.role == Step::Role::integer;
     if (is_integer) add("sum", step.sum.to_double());
-    add("result", decode(format, step.word));
-    return (is_integer ? "exact integers.\n" : "a special value decides.\n") + aligned_rows(rows);
+    add("result", decode(operation.d_type, step.word));
+    return (is_integer ? "exact integers.\n" : "a special value decides.\n") +
+           aligned_rows(rows, 2);
 }
 
 std::string distance_between(Format format, std::uint32_t word, std::uint32_t from) {
@@ -181,7 +203,7 @@ std::string format_explanation(const Explanation& explanation, std::size_t max_s
             continue;
         }
         text += concat("\nStep ", index + 1, " of ", count, ": ",
-                       draw_step(explanation.steps[index], format));
+                       draw_step(explanation.steps[index], explanation.operation));
     }
     return text;
 }
@@ -194,9 +216,9 @@ std::string format_targets(const Explanation& explanation, const std::vector<Tar
         const auto row = std::find_if(rows.begin(), rows.end(),
                                       [&](const TextRow& each) { return each[0] == result; });
         if (row == rows.end()) {
-            rows.push_back({result, "", name(target)});
+            rows.push_back({result, name(target)});
         } else {
-            (*row)[2] += ", " + name(target);
+            (*row)[1] += ", " + name(target);
         }
     }
     return "On each target that has the operation:\n" + aligned_rows(rows);

@@ -11,6 +11,7 @@
 
 #include <tcgen05/explain.h>
 
+#include "arithmetic/record.h"
 #include "support/text.h"
 
 namespace tcgen05::wording {
@@ -24,10 +25,13 @@ inline std::string decimal(double value) {
     return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, style).ptr};
 }
 
+inline std::string word_digits(Format format, std::uint32_t word) {
+    return concat(std::hex, std::setfill('0'), std::setw((info(format).bits + 3) / 4), word);
+}
+
 /// Such as "3f800000 (1)".
 inline std::string word_and_value(Format format, std::uint32_t word) {
-    return concat(std::hex, std::setfill('0'), std::setw(info(format).bits / 4), word, " (",
-                  decimal(decode(format, word)), ')');
+    return concat(word_digits(format, word), " (", decimal(decode(format, word)), ')');
 }
 
 inline std::string counted(std::uint64_t count, std::string_view noun) {

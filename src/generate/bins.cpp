@@ -6,6 +6,7 @@
 
 #include <tcgen05/explain.h>
 
+#include "arithmetic/record.h"
 #include "arithmetic/sparsity.h"
 #include "generate/words.h"
 

@@ -55,7 +55,8 @@ constexpr std::array<BinText, generate::named_bins> bin_texts{{
 
 }  // namespace
 
-Coverage::Coverage(const Generator& generator) : operation_(generator.config().operation) {
+CornerCoverage::CornerCoverage(const Generator& generator)
+    : operation_(generator.config().operation) {
     const GeneratorConfig& config = generator.config();
     Request shape;
     shape.operation = config.operation;
@@ -73,7 +74,7 @@ Coverage::Coverage(const Generator& generator) : operation_(generator.config().o
     for (std::size_t i = 0; i < bins_.size(); ++i) bins_[i].possible = possible.has(i);
 }
 
-void Coverage::add(const TestVector& vector, std::size_t row, std::size_t column) {
+void CornerCoverage::add(const TestVector& vector, std::size_t row, std::size_t column) {
     if (vector.operation != operation_) {
         fail(ErrorCode::operation, "the vector is for ", name(vector.operation),
              ", but the coverage for ", name(operation_));

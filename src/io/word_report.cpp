@@ -26,11 +26,24 @@ Json value_json(const ExactValue& value) {
                          {"unit", value.unit}});
 }
 
-Json term_json(const Term& term) {
+Json term_json(const Explanation::Term& term, const Operation& operation) {
+    using Source = Explanation::Term::Source;
+    const auto element = [&](std::uint32_t word, Format format) {
+        return term.source == Source::product ? Json(format_word(word, info(format).bits)) : Json();
+    };
+    const bool has_scales =
+        operation.scale_type && (term.source == Source::product || term.source == Source::group);
+    const auto scale = [&](std::uint32_t word) {
+        return has_scales ? Json(format_word(word, 8)) : Json();
+    };
     constexpr std::array<std::string_view, 4> sources{"product", "group", "c", "carried"};
     return Json::object({{"source", sources.at(static_cast<std::size_t>(term.source))},
                          {"k", term.k},
                          {"last_k", term.last_k},
+                         {"a", element(term.a, operation.a_type)},
+                         {"b", element(term.b, operation.b_type)},
+                         {"scale_a", scale(term.scale_a)},
+                         {"scale_b", scale(term.scale_b)},
                          {"value", value_json(term.value)},
                          {"exponent", term.exponent},
                          {"sets_e", term.sets_e},
@@ -46,7 +59,7 @@ Json list_json(const Items& items, ToJson item_json) {
     return list;
 }
 
-Json step_json(const Step& step, int word_bits) {
+Json step_json(const Explanation::Step& step, const Operation& operation) {
     constexpr std::array<std::string_view, 3> roles{"fused", "final_addition", "integer"};
     Json json = Json::object({{"role", roles.at(static_cast<std::size_t>(step.role))},
                               {"instruction", step.instruction},
@@ -55,9 +68,11 @@ Json step_json(const Step& step, int word_bits) {
                               {"sum", value_json(step.sum)},
                               {"rounding", name(step.rounding)},
                               {"result_bits", step.result_bits},
-                              {"word", format_word(step.word, word_bits)},
+                              {"word", format_word(step.word, info(operation.d_type).bits)},
                               {"rounding_error", real_json(step.rounding_error)}});
-    json.set("terms", list_json(step.terms, term_json));
+    json.set("terms", list_json(step.terms, [&](const Explanation::Term& term) {
+                 return term_json(term, operation);
+             }));
     return json;
 }
 
@@ -86,14 +101,15 @@ Json explanation_json(const Explanation& explanation) {
                       {"exact", real_json(explanation.exact)},
                       {"exact_word", format_word(explanation.exact_word, bits)},
                       {"ulps", explanation.ulps}});
-    json.set("dropped", list_json(explanation.dropped, [](const DroppedBits& each) {
+    json.set("dropped", list_json(explanation.dropped, [](const Explanation::DroppedBits& each) {
                  return Json::object({{"operand", std::string(1, each.operand)},
                                       {"k", each.k},
                                       {"word", format_word(each.word, 32)},
                                       {"used", format_word(each.used, 32)}});
              }));
-    json.set("steps",
-             list_json(explanation.steps, [&](const Step& step) { return step_json(step, bits); }));
+    json.set("steps", list_json(explanation.steps, [&](const Explanation::Step& step) {
+                 return step_json(step, explanation.operation);
+             }));
     return json;
 }
 

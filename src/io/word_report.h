@@ -3,6 +3,7 @@
 
 #include <tcgen05/explain.h>
 
+#include "explain/targets.h"
 #include "io/json.h"
 
 namespace tcgen05::io {

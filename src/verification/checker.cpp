@@ -5,26 +5,13 @@
 
 #include <tcgen05/explain.h>
 
+#include "explain/operands.h"
 #include "mma/check.h"
 #include "mma/view_rules.h"
 #include "support/text.h"
 
 namespace tcgen05 {
 namespace {
-
-Matrix copy_of_operand(const View& view) {
-    if (view.empty()) return {};
-    Matrix copy(view.container_bits, view.rows, view.columns);
-    const MutableView words = copy;
-    for (std::size_t row = 0; row < view.rows; ++row) {
-        for (std::size_t column = 0; column < view.columns; ++column) {
-            words.set(row, column, view.get(row, column));
-        }
-    }
-    return copy;
-}
-
-View view_or_none(const Matrix& matrix) { return matrix.rows() == 0 ? View{} : matrix.view(); }
 
 struct WrongWord {
     std::size_t row;
@@ -69,18 +56,6 @@ std::string describe_wrong_words(const WrongWords& wrong, const Request& request
 
 }  // namespace
 
-Request Checker::Expected::request() const {
-    Request result = settings;
-    result.a = a;
-    result.b = b;
-    result.c = view_or_none(c);
-    result.d = {};
-    result.scale_a = view_or_none(scale_a);
-    result.scale_b = view_or_none(scale_b);
-    result.metadata = view_or_none(metadata);
-    return result;
-}
-
 Checker::Checker(CheckerConfig config) : config_(std::move(config)) {
     if (config_.timing_only) {
         fail(ErrorCode::value, "timing_only is set, but checking needs the model's words");
@@ -95,22 +70,15 @@ void Checker::expect(const Request& request, Tag tag) {
     Expected expected;
     expected.index = counts_.requests;
     try {
-        expected.settings = configured(request, config_);
-        Request own = expected.settings;
+        const Request own = configured(request, config_);
         if (is_given(own.d)) {
             require_legal(own);
         } else {
             require_legal_word(own, 0, 0);
         }
-        expected.d = Matrix(own.operation.d_type, own.m(), own.n());
-        own.d = expected.d;
-        mma(own, config_.options);
-        expected.a = copy_of_operand(own.a);
-        expected.b = copy_of_operand(own.b);
-        expected.c = copy_of_operand(own.c);
-        expected.scale_a = copy_of_operand(own.scale_a);
-        expected.scale_b = copy_of_operand(own.scale_b);
-        expected.metadata = copy_of_operand(own.metadata);
+        TestVector& vector = expected.vector = copy_operands(own);
+        vector.d = Matrix(own.operation.d_type, own.m(), own.n());
+        mma(vector.request(vector.d), config_.options);
     } catch (const Error& error) {
         expected.refusal = error.what();
     }
@@ -145,7 +113,7 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
             return "the design gave a result, but the model refuses: " + *refusal;
         });
     }
-    const Request request = expected->request();
+    const Request request = expected->vector.request();
     const int word_bits = info(request.operation.d_type).bits;
     try {
         require_shape("the design's D", d, request.m(), request.n(), "M x N");
@@ -153,9 +121,9 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
     } catch (const Error& error) {
         return failure(expected, tag, [&] { return error.what(); });
     }
-    const WrongWords wrong = find_wrong_words(expected->d, d, word_bits);
+    const WrongWords wrong = find_wrong_words(expected->vector.d, d, word_bits);
     counts_.words += d.rows * d.columns;
-    counts_.wrong_words += wrong.count;
+    counts_.mismatches += wrong.count;
     if (wrong.count == 0) return std::nullopt;
     return failure(expected, tag, [&] { return describe_wrong_words(wrong, request); });
 }
@@ -182,7 +150,7 @@ bool Checker::passed() const {
 
 std::string Checker::summary() const {
     std::string text = concat(passed() ? "passed: " : "FAILED: ", counts_.words, " words checked, ",
-                              counts_.wrong_words, " mismatches");
+                              counts_.mismatches, " mismatches");
     if (counts_.words == 0) text += "; nothing was checked";
     if (counts_.failures > 0) text += concat("; failed answers: ", counts_.failures);
     if (!waiting_.empty()) {

@@ -99,7 +99,7 @@ TEST_F(Validate, CountsEveryMismatchAndShowsTheFirst) {
     EXPECT_EQ(report["first_mismatches"][5], json::parse(R"({"file": "v.jsonl", "line": 3,
         "name": "tile", "operation": "f16.f16.f16.f16", "row": 0, "column": 2,
         "expected": "0002", "actual": "4000",
-        "explain": "tcgen05 explain v.jsonl --line 3 --col 2 --got 0002"})"));
+        "explain": "tcgen05 explain v.jsonl --line 3 --column 2 --got 0002"})"));
 }
 
 TEST_F(Validate, KeepsTheGoldenSetsSourcesApart) {

@@ -41,7 +41,8 @@ TEST_F(ExplainCommand, AnswersThePublicQuestions) {
         {"D is 43e00000", "keeps 13 bits", "43e00200 (448.015625) sm_100 tcgen05, sm_120 mma"});
     expect_answer("--op e4m3 --a 448,2^-6 --b 1,1 --arch sm_90",
                   {"D is 43e00200", "widens the operands to f16"});
-    expect_answer("--op e4m3 --a 448,2^-6 --b 1,1 --arch sm_120 --got 43e00000", {"- sm_90 wgmma"});
+    expect_answer("--op e4m3 --a 448,2^-6 --b 1,1 --arch sm_120 --got 32'h43e00000",
+                  {"- sm_90 wgmma"});
     expect_answer("--op f16 --a 6000 --b 6000 --c -36000000",
                   {"D is 00000000", "D is the exact sum"});
     expect_answer("--a-type f16 --d-type f16 --a 0.8 --b 0.7 --repeat 4 --c 8192 --arch sm_70",
@@ -63,15 +64,16 @@ TEST_F(ExplainCommand, RunsAsValidatePrintsIt) {
 {"kind":"f8f6f4","a_type":"e4m3","b_type":"e4m3","d_type":"f32","n":2,"a":"7e 08","b":"0 0 38 38","d":"0 43e00000"})");
     const auto report = nlohmann::json::parse(run({"validate", "it's $a.jsonl", "--json"}).out);
     const std::string line = report["first_mismatches"][0]["explain"];
-    EXPECT_EQ(line, R"(tcgen05 explain 'it'\''s $a.jsonl' --line 3 --col 1 --got 43e00000)");
+    EXPECT_EQ(line, R"(tcgen05 explain 'it'\''s $a.jsonl' --line 3 --column 1 --got 43e00000)");
     const Finished finished =
-        run({"explain", "it's $a.jsonl", "--line", "3", "--col", "1", "--json"});
+        run({"explain", "it's $a.jsonl", "--line", "3", "--column", "1", "--json"});
     EXPECT_EQ(finished.status, 1);
     const auto why = nlohmann::json::parse(finished.out);
     EXPECT_EQ(why["word"], "43e00200");
     EXPECT_EQ(why["rules"][0]["description"], "sm_90 wgmma");
     expect_refusal({"explain", "it's $a.jsonl", "--line", "2"}, "the next is on line 3");
-    expect_refusal({"explain", "it's $a.jsonl", "--col", "2"}, "--col is 2, but must be 0 to 1");
+    expect_refusal({"explain", "it's $a.jsonl", "--column", "2"},
+                   "--column is 2, but must be 0 to 1");
 }
 
 TEST_F(ExplainCommand, SaysWhatIsWrongWithTheOperands) {

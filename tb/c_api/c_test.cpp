@@ -90,15 +90,15 @@ TEST(CLibrary, ComputesAndGeneratesEveryOperationAsTheCoreDoes) {
             ASSERT_EQ(operands.d.get(at / 3, at % 3), dot(request, at / 3, at % 3));
         }
 
-        const tcgen05_generator generator{
+        const tcgen05_generator_config generator{
             sizeof generator, listed[i], {}, nullptr, i, 2, 3, k, 0, 0};
         const tcgen05_vector* vector = nullptr;
         ASSERT_EQ(tcgen05_generate(&generator, 5, &vector, nullptr), TCGEN05_OK);
         const TestVector expected = Generator({all[i], {}, {}, i, 2, 3, k}).at(5);
-        EXPECT_EQ(std::vector(vector->expected, vector->expected + 6), test::words_of(expected.d));
+        EXPECT_EQ(std::vector(vector->d, vector->d + 6), test::words_of(expected.d));
         std::uint32_t word = 0;
         EXPECT_EQ(tcgen05_dot(vector->request, 1, 2, &word, nullptr), TCGEN05_OK);
-        EXPECT_EQ(word, vector->expected[5]);
+        EXPECT_EQ(word, vector->d[5]);
         tcgen05_free_vector(vector);
     }
 }
@@ -130,6 +130,17 @@ TEST(CLibrary, EnumsHaveTheNumbersOfTheirNames) {
     ASSERT_EQ(tcgen05_parse_target("sm_90a", "wgmma", &target, nullptr), TCGEN05_OK);
     EXPECT_EQ(target.arch, 90);
     EXPECT_EQ(target.instruction, TCGEN05_INSTRUCTION_WGMMA);
+}
+
+TEST(CLibrary, TheStructsThatCallersAllocateKeepTheirReleasedSizes) {
+    if (sizeof(void*) != 8) GTEST_SKIP() << "the sizes are those of a 64-bit host";
+    EXPECT_EQ((std::array{sizeof(tcgen05_error), sizeof(tcgen05_operation), sizeof(tcgen05_target),
+                          sizeof(tcgen05_view), sizeof(tcgen05_mutable_view)}),
+              (std::array<std::size_t, 5>{1024, 32, 8, 64, 64}));
+    // One of these may grow only if the library still takes the size below.
+    EXPECT_EQ((std::array{sizeof(tcgen05_datapath), sizeof(tcgen05_request), sizeof(tcgen05_sizes),
+                          sizeof(tcgen05_generator_config)}),
+              (std::array<std::size_t, 4>{48, 520, 40, 96}));
 }
 
 /// In bf16, 1 - 1 + 3 x 2^-26. F = 25 keeps the upper bit of the last product.
@@ -169,14 +180,14 @@ TEST_F(CRequest, TakesAnOwnDatapathEverywhere) {
     tcgen05_free_explanation(explanation);
 
     path = {sizeof path, 4, 9, 0, 0, 1, TCGEN05_ROUND_DOWN, TCGEN05_ROUND_NEAREST_EVEN, 11, 0, 0};
-    const tcgen05_generator generator{
+    const tcgen05_generator_config generator{
         sizeof generator, request.operation, {}, &path, 3, 0, 0, 0, TCGEN05_STIMULUS_UNIFORM, 0};
     const Datapath own{4, 9, {}, 1, Rounding::down, Rounding::nearest_even, 11};
     const Generator core({parse_operation("bf16"), {}, own, 3, 1, 1, 0, Stimulus::uniform});
     for (std::uint64_t index = 0; index < 50; ++index) {
         const tcgen05_vector* vector = nullptr;
         ASSERT_EQ(tcgen05_generate(&generator, index, &vector, &error), TCGEN05_OK);
-        EXPECT_EQ(*vector->expected, core.at(index).d.get(0, 0));
+        EXPECT_EQ(*vector->d, core.at(index).d.get(0, 0));
         EXPECT_EQ(std::memcmp(vector->request->datapath, &path, sizeof path), 0);
         tcgen05_free_vector(vector);
     }
@@ -197,7 +208,7 @@ TEST_F(CRequest, ExplainsEachStepAsData) {
     const tcgen05_term& small = *first.terms[1];
     EXPECT_EQ((std::array<int, 4>{small.source, small.exponent, small.sets_e, small.lost_bits}),
               (std::array<int, 4>{TCGEN05_SOURCE_PRODUCT, -25, 0, 1}));
-    EXPECT_EQ(small.k, 1U);
+    EXPECT_EQ(std::tuple(small.k, small.a, small.b), std::tuple(1U, 0x3340U, 0x3f80U));
     EXPECT_EQ(small.lost, 0x1p-26);
     EXPECT_EQ(std::ldexp(static_cast<double>(small.kept.magnitude), small.kept.unit), 0x1p-25);
     const tcgen05_step& second = *explanation->steps[1];
@@ -267,7 +278,7 @@ TEST_F(CRequest, EveryCallRefusesNumbersOutsideTheEnums) {
                                 &request.target.arch, &request.target.instruction}) {
         for (const std::int32_t number : {INT32_MIN, -1, 33, INT32_MAX}) {
             const std::int32_t good = std::exchange(*field, number);
-            const tcgen05_generator generator{
+            const tcgen05_generator_config generator{
                 sizeof generator, operation, request.target, nullptr, 1, 0, 0, 0, 0, 0};
             const tcgen05_explanation* explanation = nullptr;
             const tcgen05_rules* rules = nullptr;

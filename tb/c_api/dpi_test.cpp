@@ -100,7 +100,7 @@ TEST_F(Dpi, RefusesWhatItCannotUse) {
 }
 
 TEST_F(Dpi, OptionsReachDotsAndGeneratedVectors) {
-    ASSERT_EQ(tcgen05_dpi_set_options(model, 0, 1), TCGEN05_OK);
+    ASSERT_EQ(tcgen05_dpi_set_c_shift(model, 1), TCGEN05_OK);
     ASSERT_EQ(dot(), TCGEN05_OK);
     EXPECT_EQ(d.value, 0x41380000U);  // 3 + 8 + 1/2
     for (int vector = 0; vector < 50; ++vector) {

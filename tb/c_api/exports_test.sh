@@ -12,4 +12,5 @@ if [ -z "$declared" ] || [ "$declared" != "$exported" ]; then
     printf '%s\n' "$declared" "$exported" | sort | uniq -u
     exit 1
 fi
+readelf --dynamic "$1" | grep -q 'SONAME.*\[libtcgen05_c\.so\.0\]'
 if readelf --dynamic "$1" | grep -i 'NEEDED.*systemc'; then exit 1; fi

@@ -5,6 +5,8 @@ module package_test;
   // The examples of docs/c.md, which check themselves.
   open_arrays docs_open_arrays ();
   scoreboard docs_scoreboard ();
+  // That of docs/generate.md, which ends the simulation once every initial block has run.
+  tb docs_files ();
 
   function automatic void require(bit condition, string what);
     if (!condition) $fatal(1, "failed: %s", what);
@@ -96,6 +98,11 @@ module package_test;
     got.push_back(0);
     require(!predictor.check(item, got, report), "a word too many");
     require_text(report, "got 2 words");
+    require(predictor.set_instruction_k(3), "set_instruction_k");
+    require(!predictor.predict(item), "no instruction has K = 3");
+    require(predictor.set_instruction_k(0) && predictor.set_c_shift(1), "set_c_shift");
+    require(predictor.dot(item.b, item.b, 'h40000000, got[0]), "dot");
+    require(got[0] == 'h40800000, "3 + 2 / 2 = 4");
     predictor.close();
     require(!predictor.predict(item), "a closed predictor");
   end
@@ -145,6 +152,5 @@ module package_test;
     predictor.close();
   end
 
-  initial $finish;
   final $display("All checks passed");
 endmodule

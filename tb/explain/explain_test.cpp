@@ -46,15 +46,15 @@ TEST(Explain, ShowsWhatEachTermLoses) {
     const Typed typed("bf16", {1.5, 0, -0x1.cp-12}, {1.5, 7, 0x1p-13}, 0x1p-30);
     const Explanation why = explain(typed.request);
     ASSERT_EQ(why.steps.size(), 1U);
-    const Step& step = why.steps[0];
+    const Explanation::Step& step = why.steps[0];
     EXPECT_EQ(step.e, 0);
     ASSERT_EQ(step.terms.size(), 3U);
     EXPECT_TRUE(step.terms[0].sets_e);
-    const Term& cut = step.terms[1];
+    const Explanation::Term& cut = step.terms[1];
     EXPECT_EQ(
         std::tuple(cut.k, cut.exponent, cut.kept.to_double(), cut.lost, cut.lost_bits, cut.sets_e),
         std::tuple(2U, -25, -0x1p-25, -0x3p-27, 2, false));
-    EXPECT_EQ(step.terms[2].source, Term::Source::c);
+    EXPECT_EQ(step.terms[2].source, Explanation::Term::Source::c);
     EXPECT_EQ(step.terms[2].lost, 0x1p-30);
     EXPECT_EQ(step.sum.to_double(), 2.25 - 0x1p-25);
     EXPECT_EQ(step.rounding_error, 0x1p-25 - 0x1p-22);
@@ -78,7 +78,7 @@ TEST(Explain, CShiftLowersEarlierInstructionsToo) {
     const Explanation why = explain(typed.request);
     EXPECT_EQ(why.exact, (64.0 / 4 + 16) / 4 + 1);
     EXPECT_EQ(why.ulps, 0);
-    EXPECT_EQ(why.steps.at(1).terms.back().source, Term::Source::carried);
+    EXPECT_EQ(why.steps.at(1).terms.back().source, Explanation::Term::Source::carried);
 }
 
 TEST(Explain, EndsAtEveryMeasuredWordOfAB200) {
@@ -142,6 +142,46 @@ TEST(Explain, NamesMistakesThatNoDatapathExpresses) {
     expect_rule("operands rounded to tf32, to nearest even", 0x3f804000, tie);
 }
 
+TEST(Explain, NamesMistakesWithScalesSignsAndMetadata) {
+    Typed scaled("mxfp8", {2}, {3}, 0x1p-126);
+    Matrix scale_a(8, 1, 1);
+    const Matrix one = encode(Format::ue8m0, {1}, 1, 1);
+    scaled.request.scale_a = scale_a;
+    scaled.request.scale_b = one;
+    EXPECT_TRUE(
+        has_rule(rules_for(0x00800000, scaled), "the scale 00 read as zero, not as 2^-127"));
+    EXPECT_NE(format_explanation(explain(scaled.request)).find("40 x 44, scales 00 x 7f"),
+              std::string::npos);
+    scaled.request.operation = parse_operation("nvfp4");
+    scaled.a.set(0, 0, 2);
+    scaled.b.set(0, 0, 2);
+    scale_a.set(0, 0, 7);
+    scaled.request.scale_b = scale_a;
+    EXPECT_TRUE(has_rule(rules_for(0x00800000, scaled), "subnormal scales flushed to zero"));
+
+    // The nibble d selects 10 and 100.
+    Typed sparse("s8.sp", {-1, 2}, {1, 10, 50, 100});
+    const Matrix metadata = encode(Format::s32, {0xd}, 1, 1);
+    sparse.request.metadata = metadata;
+    const Explanation::Term second = explain(sparse.request).steps.at(0).terms.at(1);
+    EXPECT_EQ(std::tuple(second.k, second.a, second.b), std::tuple(3U, 2U, 100U));
+    EXPECT_TRUE(has_rule(rules_for(255 * 10 + 200, sparse), "A read with the other signedness"));
+    EXPECT_FALSE(has_rule(rules_for(255 * 10 + 200, sparse), "B read with the other signedness"));
+    EXPECT_TRUE(has_rule(rules_for(static_cast<std::uint32_t>(-100 + 20), sparse),
+                         "the two indices of each metadata nibble swapped"));
+}
+
+TEST(Explain, SeeksRulesForEveryIntegerOperation) {
+    for (const Target target : targets()) {
+        for (const Operation& operation : operations(target)) {
+            if (operation.d_type != Format::s32) continue;
+            const TestVector vector = Generator({operation, target, {}}).at(0);
+            EXPECT_NO_THROW(rules_giving(vector.d.get(0, 0) + 1, vector.request()))
+                << name(operation);
+        }
+    }
+}
+
 TEST(Explain, GivesTheTrueCause) {
     const auto expect_text = [](const Typed& typed, const char* part, Target target = {}) {
         Request request = typed.request;
@@ -164,6 +204,7 @@ TEST(Explain, GivesTheTrueCause) {
     expect_text({"f16", infinities, std::vector<double>(17, 1)}, "Step 2 has infinities of both");
     expect_text({"bf16", {0x1p-133}, {0x1p-133}}, "or below Emin");
     expect_text({"bf16", {0x1p-100}, {0x3p-50}}, "toward zero, in units of 2^-149");
+    expect_text({"bf16", {1, 0x1p-30, -0x1p-30}, {1, 1, 1}}, "2 to nothing. The losses cancel.");
     expect_text({"bf16", {0x1p127}, {4}}, "inf overflows");
     expect_text({"s8", {1}, {1}, 0x7fffffff}, "2147483648, which in s32 is 80000000");
     Typed shifted("f16", {1}, {1}, 4);

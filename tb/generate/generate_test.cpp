@@ -94,8 +94,8 @@ TEST(Generate, RefusesWhatIsNoMma) {
 /// The possible bins that were missed, and the impossible ones that were reached.
 std::string coverage_faults(const GeneratorConfig& config, int vectors, bool stop_when_full) {
     Generator generator(config);
-    Coverage coverage(generator);
-    const std::vector<CoverageBin>& bins = coverage.bins();
+    CornerCoverage coverage(generator);
+    const std::vector<CornerCoverage::Bin>& bins = coverage.bins();
     for (int i = 1; i <= vectors; ++i) {
         const TestVector vector = generator.next();
         for (std::size_t word = 0; word < config.m * config.n; ++word) {
@@ -107,7 +107,7 @@ std::string coverage_faults(const GeneratorConfig& config, int vectors, bool sto
         }
     }
     std::string faults;
-    for (const CoverageBin& bin : bins) {
+    for (const CornerCoverage::Bin& bin : bins) {
         if (bin.possible != (bin.words > 0)) faults += (bin.possible ? " -" : " +") + bin.name;
     }
     return faults;
@@ -134,10 +134,11 @@ TEST(Coverage, CountsWhatAWordDoes) {
         vector.a = encode(Format::bf16, a, 1, 3);
         vector.b = encode(Format::bf16, {1, 1, 1}, 3, 1);
         vector.c = encode(Format::f32, {c}, 1, 1);
-        Coverage coverage(generator);
+        CornerCoverage coverage(generator);
         coverage.add(vector);
         std::string names;
-        for (const CoverageBin& bin : coverage.bins()) names += bin.words > 0 ? bin.name + ' ' : "";
+        for (const CornerCoverage::Bin& bin : coverage.bins())
+            names += bin.words > 0 ? bin.name + ' ' : "";
         return names;
     };
     EXPECT_EQ(bins_of({1, 0, 0}, 0), "");

@@ -122,7 +122,7 @@ TEST_F(CosimSystemC, CatchesThePlantedBug) {
     DotBench bench("bench", true);
     run_generated(bench, count_for_the_bug);
     EXPECT_THROW(bench.scoreboard.finish(), sc_core::sc_report);
-    EXPECT_GT(bench.scoreboard.counts().wrong_words, 0U);
+    EXPECT_GT(bench.scoreboard.counts().mismatches, 0U);
     EXPECT_EQ(take_reports(models::report_verdict).size(), 1U);
     const std::vector<std::string> mismatches = take_reports(models::report_mismatch);
     ASSERT_FALSE(mismatches.empty());
