@@ -79,6 +79,7 @@ add_library(tcgen05_core STATIC
     timing/parameters.cpp
     timing/pipeline.cpp
     timing/statistics.cpp
+    timing/text.cpp
     verification/checker.cpp)
 add_library(tcgen05::core ALIAS tcgen05_core)
 tcgen05_own_target(tcgen05_core)

@@ -10,6 +10,7 @@
 #include <tcgen05/timing.h>
 
 #include "console.h"
+#include "mma/own_datapath.h"
 #include "options.h"
 
 namespace tcgen05::cli {
@@ -103,7 +104,7 @@ void print_gemm_json(const GemmReport& report) {
          {"out", report.out},
          {"out_type", name(result.type)},
          {"cycles", cycles},
-         {"b200", is_b200(report.config)},
+         {"b200_timing", is_b200(report.config)},
          {"clock_hz", clock_hz},
          {"modelled_seconds", static_cast<double>(cycles) / static_cast<double>(clock_hz)},
          {"host_seconds", report.host_seconds},

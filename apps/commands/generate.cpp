@@ -10,6 +10,7 @@
 #include <tcgen05/io/vectors.h>
 
 #include "console.h"
+#include "mma/own_datapath.h"
 #include "options.h"
 
 namespace tcgen05::cli {

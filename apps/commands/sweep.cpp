@@ -113,8 +113,8 @@ public:
         file.write(sweep_header(sweep_));
         for (const std::string& row : rows_) file.write(row);
         file.commit();
-        if (noted_ > 0)
-            console_.warn(concat("see the column \"note\" in ", noted_, " of the rows"));
+        const auto noted = std::count_if(rows_.begin(), rows_.end(), has_note);
+        if (noted > 0) console_.warn(concat("see the column \"note\" in ", noted, " of the rows"));
         if (journal_) journal_->remove();
     }
 
@@ -136,7 +136,7 @@ private:
     ErrorKey error_key(const SweepPoint& point, std::size_t index) const {
         const Workload& work = *point.workload;
         ErrorKey key{work.data ? 1 + static_cast<std::size_t>(&work - sweep_.workloads.data()) : 0,
-                     work.k, std::min(work.m, sweep_.error_sample),
+                     work.k, chain_k(point), std::min(work.m, sweep_.error_sample),
                      std::min(work.n, sweep_.error_sample)};
         const std::vector<std::size_t> choices = sweep_.choices(index);
         for (std::size_t axis = 0; axis < choices.size(); ++axis) {
@@ -149,11 +149,10 @@ private:
         return static_cast<double>(rows) / static_cast<double>(rows_.size());
     }
 
-    void finish(std::size_t index, SweepRow row) {
+    void finish(std::size_t index, std::string row) {
         const std::lock_guard<std::mutex> lock(mutex_);
-        if (journal_) journal_->append(row.line);
-        rows_[index - first_] = std::move(row.line);
-        if (row.has_note) ++noted_;
+        if (journal_) journal_->append(row);
+        rows_[index - first_] = std::move(row);
         ++done_;
         console_.progress(fraction(done_), fmt::format("{} of {} points", done_, rows_.size()));
     }
@@ -170,7 +169,6 @@ private:
     Console& console_;
     std::optional<Journal> journal_;
     std::size_t done_ = 0;
-    std::size_t noted_ = 0;
 };
 
 Status run_sweep(const Arguments& arguments) {

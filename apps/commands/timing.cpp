@@ -1,11 +1,13 @@
 // tcgen05 timing: the cycles of one instruction, or of a GEMM on the whole chip.
 #include <fmt/core.h>
 
+#include "arithmetic/stored_type.h"
 #include "console.h"
 #include "io/timing_json.h"
 #include "options.h"
-#include "timing/clock.h"
+#include "tile_name.h"
 #include "timing/shapes.h"
+#include "timing/text.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -25,10 +27,6 @@ Operation timed_operation(const Arguments& arguments) {
         break;
     }
     return chosen_operation(with_type);
-}
-
-std::string_view machine_label(const TimingConfig& config) {
-    return is_b200(config) ? "B200" : "what-if, not a B200";
 }
 
 void time_instruction(const Arguments& arguments, const TimingConfig& config) {
@@ -55,12 +53,12 @@ void time_instruction(const Arguments& arguments, const TimingConfig& config) {
                                           {"cta_group", shape.cta_group},
                                           {"a_from", name(shape.a_from)},
                                           {"ws", shape.ws},
-                                          {"b200", is_b200(config)},
+                                          {"b200_timing", is_b200(config)},
                                           {"clock_hz", config.clock_hz}});
         add_members(json, timing);
         return print_json(json);
     }
-    print_field("machine", machine_label(config));
+    print_field("timing", timing_label(is_b200(config)));
     print_field("instruction", concat(name(operation), shape.ws ? " .ws, " : ", ", shape.m, " x ",
                                       shape.n, " x ", instruction_k(operation), ", cta_group ",
                                       shape.cta_group, ", A in ", name(shape.a_from)));
@@ -77,21 +75,17 @@ void time_instruction(const Arguments& arguments, const TimingConfig& config) {
 }
 
 std::optional<GemmTile> chosen_tile(const Arguments& arguments) {
-    if (!arguments.has("--tile")) {
+    std::optional<GemmTile> tile = chosen(arguments, "--tile", parse_tile).value_or(std::nullopt);
+    if (!tile) {
         refuse_options(arguments, {"--cta-group", "--split-k"},
-                       " describes a tile, so give --tile too");
-        return std::nullopt;
+                       " describes a tile, so give --tile MxN too");
+        return tile;
     }
-    GemmTile tile = *chosen(arguments, "--tile", [](std::string_view text) {
-        const std::size_t cross = text.find_first_of("xX");
-        if (cross == std::string_view::npos) {
-            fail(ErrorCode::value, io::quote(text), " is not MxN, such as 128x256");
-        }
-        return GemmTile{parse_number<std::size_t>(text.substr(0, cross)),
-                        parse_number<std::size_t>(text.substr(cross + 1))};
-    });
-    tile.cta_group = chosen(arguments, "--cta-group", parse_number<int>).value_or(1);
-    tile.split_k = chosen(arguments, "--split-k", parse_number<std::size_t>).value_or(1);
+    if (tile->cta_group != 1) refuse_options(arguments, {"--cta-group"}, " is in --tile already");
+    if (tile->split_k != 1) refuse_options(arguments, {"--split-k"}, " is in --tile already");
+    tile->cta_group = chosen(arguments, "--cta-group", parse_number<int>).value_or(tile->cta_group);
+    tile->split_k =
+        chosen(arguments, "--split-k", parse_number<std::size_t>).value_or(tile->split_k);
     return tile;
 }
 
@@ -101,9 +95,10 @@ void print_gemm_timing(const GemmWorkload& workload, const GemmTiming& timing,
     const auto traffic = [](std::uint64_t bytes, Cycles cycles) {
         return fmt::format("{} cycles for {:.6g} MB", cycles, static_cast<double>(bytes) / 1e6);
     };
-    print_field("machine", concat(machine_label(config), ", ", config.sm_count, " SMs"));
+    print_field("timing", concat(timing_label(is_b200(config)), ", ", config.sm_count, " SMs"));
     print_field("GEMM", concat(name(workload.operation), ", ", workload.m, " x ", workload.n, " x ",
-                               workload.k));
+                               workload.k, ", D stored as ",
+                               name(stored_type(workload.out_type, workload.operation.d_type))));
     print_field("tile", concat(tile.m, " x ", tile.n, ", cta_group ", tile.cta_group,
                                tile.split_k > 1 ? concat(", K split in ", tile.split_k) : ""));
     print_field("waves", concat(timing.waves, ", for ", timing.tiles,
@@ -135,12 +130,14 @@ void time_gemm(const Arguments& arguments, const TimingConfig& config) {
         Console().warn(concat("A, B and D do not fit in dram_bytes, ", config.dram_bytes));
     }
     if (!arguments.has("--json")) return print_gemm_timing(workload, timing, config);
-    io::Json json = io::Json::object({{"operation", name(workload.operation)},
-                                      {"m", workload.m},
-                                      {"n", workload.n},
-                                      {"k", workload.k},
-                                      {"b200", is_b200(config)},
-                                      {"clock_hz", config.clock_hz}});
+    io::Json json = io::Json::object(
+        {{"operation", name(workload.operation)},
+         {"m", workload.m},
+         {"n", workload.n},
+         {"k", workload.k},
+         {"out_type", name(stored_type(workload.out_type, workload.operation.d_type))},
+         {"b200_timing", is_b200(config)},
+         {"clock_hz", config.clock_hz}});
     add_members(json, timing);
     print_json(json);
 }
@@ -162,9 +159,10 @@ Command timing_command() {
                      {"--a-from", "smem|tmem", "Where an instruction's A is"},
                      {"--ws", "", "The instruction is weight-stationary"},
                      {"--k", "K", "The depth of a GEMM"},
-                     {"--tile", "MxN", "The GEMM's tile; by default the fastest that fits"},
+                     {"--tile", "MxN", "Such as 128x256 or '256x256 pair'; by default the fastest"},
                      {"--split-k", "PARTS", "Share each tile's K among this many"},
-                     {"--out-type", "TYPE", "In which the GEMM stores D"}},
+                     {"--out-type", "TYPE",
+                      "D in memory: as the accumulator, or f32, f16, bf16, e5m2 or e4m3"}},
                     config_options(),
                     {json_option()}}),
             run_timing};

@@ -184,7 +184,7 @@ Status run_matmul(const Arguments& arguments, const MlirOperation& operation) {
         json.set("restart_k", restart_k);
         json.set("requests", execution.requests);
         json.set("cycles", execution.cycles);
-        json.set("b200", is_b200(config.timing));
+        json.set("b200_timing", is_b200(config.timing));
         print_json(json);
         return Status::success;
     }

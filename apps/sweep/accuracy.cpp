@@ -4,6 +4,7 @@
 #include <random>
 
 #include "gemm/grid.h"
+#include "support/integers.h"
 #include "support/text.h"
 
 namespace tcgen05::cli {
@@ -74,6 +75,14 @@ std::optional<double> total_error_of(const GemmRequest& request, const GemmResul
 
 }  // namespace
 
+std::size_t chain_k(const SweepPoint& point) {
+    const std::size_t k = point.workload->k;
+    const std::size_t step = instruction_k(point.operation);
+    const std::size_t parts = point.tile ? std::max<std::size_t>(point.tile->split_k, 1) : 1;
+    const std::size_t part_k = ceil_div(ceil_div(k, step), parts) * step;
+    return std::min({k, part_k, point.restart_k != 0 ? point.restart_k : k});
+}
+
 Accuracy measure_accuracy(const SweepPoint& point, std::size_t sample, unsigned threads) {
     const Workload& work = *point.workload;
     const std::size_t m = std::min(work.m, sample);
@@ -86,7 +95,7 @@ Accuracy measure_accuracy(const SweepPoint& point, std::size_t sample, unsigned 
     request.operation = point.operation;
     request.target = point.target;
     request.datapath = point.datapath();
-    request.restart_k = point.restart_k;
+    request.restart_k = chain_k(point) < work.k ? chain_k(point) : 0;
     request.out_type = point.out_type;
     std::vector<float> a;
     std::vector<float> b;

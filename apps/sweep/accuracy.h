@@ -17,6 +17,9 @@ struct Accuracy {
     std::vector<std::string> warnings;
 };
 
+/// The most of K that one accumulator sums. The parts of a given tile's split K are added in f32,
+/// as after a restart. The best tile's split is left out, so that timing never changes an error.
+std::size_t chain_k(const SweepPoint& point);
 Accuracy measure_accuracy(const SweepPoint& point, std::size_t sample, unsigned threads);
 
 }  // namespace tcgen05::cli

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "arithmetic/rules.h"
+#include "arithmetic/stored_type.h"
 #include "console.h"
 #include "io/csv.h"
+#include "mma/own_datapath.h"
 #include "support/text.h"
 #include "timing/parameters.h"
+#include "timing/text.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -14,9 +17,9 @@ namespace {
 // Each cell has its comma after it.
 constexpr std::string_view timing_columns =
     "cycles,seconds,tflops,utilisation,limit,tile_m,tile_n,cta_group,split_k,waves,"
-    "l2_traffic_bytes,dram_traffic_bytes,";
+    "l2_traffic_bytes,dram_traffic_bytes,core_cycles,l2_cycles,dram_cycles,";
 constexpr std::string_view error_columns =
-    "data,sample_m,sample_n,relative_error,total_relative_error,mean_error,largest_error,"
+    "data,sample_m,sample_n,chain_k,relative_error,total_relative_error,mean_error,largest_error,"
     "not_finite,";
 
 std::string empty_cells(std::string_view columns) {
@@ -27,10 +30,11 @@ std::string empty_cells(std::string_view columns) {
 
 std::string timing_cells(const GemmTiming& timing) {
     const GemmTile& tile = timing.tile;
-    return fmt::format("{},{:.6g},{:.6g},{:.6g},{},{},{},{},{},{},{},{},", timing.cycles,
+    return fmt::format("{},{:.6g},{:.6g},{:.6g},{},{},{},{},{},{},{},{},{},{},{},", timing.cycles,
                        timing.seconds, timing.tflops, timing.utilisation, name(timing.limit),
                        tile.m, tile.n, tile.cta_group, tile.split_k, timing.waves,
-                       timing.l2_traffic_bytes, timing.dram_traffic_bytes);
+                       timing.l2_traffic_bytes, timing.dram_traffic_bytes, timing.core_cycles,
+                       timing.l2_cycles, timing.dram_cycles);
 }
 
 std::string error_cells(const SweepPoint& point, const Accuracy& accuracy) {
@@ -40,8 +44,8 @@ std::string error_cells(const SweepPoint& point, const Accuracy& accuracy) {
     };
     const bool compared = error.not_finite < accuracy.m * accuracy.n;
     const char* seeded = point.distribution == Distribution::normal ? "normal" : "uniform";
-    return fmt::format("{},{},{},{},{},{},{},{},", point.workload->data ? "files" : seeded,
-                       accuracy.m, accuracy.n,
+    return fmt::format("{},{},{},{},{},{},{},{},{},", point.workload->data ? "files" : seeded,
+                       accuracy.m, accuracy.n, chain_k(point),
                        cell(error.mean_magnitude > 0, error.mean / error.mean_magnitude),
                        cell(accuracy.total_error.has_value(), accuracy.total_error.value_or(0)),
                        cell(compared, error.mean), cell(compared, error.largest), error.not_finite);
@@ -58,6 +62,7 @@ std::string objection_to(const SweepPoint& point) {
         require_legal(point.config.timing);
         require_legal(point.operation, point.target);
         require_restart(point.operation, point.restart_k);
+        stored_type(point.out_type, point.operation.d_type);
         if (const std::optional<Datapath> path = point.datapath()) {
             require_legal(point.operation, *path);
         }
@@ -84,12 +89,12 @@ ErrorOutcome error_outcome(const Sweep& sweep, std::size_t index, unsigned threa
 std::string sweep_header(const Sweep& sweep) {
     std::string line = "point,workload,m,n,k,";
     for (const SweepAxis& axis : sweep.axes) line += axis.key + ',';
-    return concat(line, "machine,arithmetic,", timing_columns,
+    return concat(line, "timing,arithmetic,", timing_columns,
                   sweep.error_sample > 0 ? error_columns : "", "note,sweep_id\n");
 }
 
-SweepRow sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& outcome,
-                   const std::string& id) {
+std::string sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& outcome,
+                      const std::string& id) {
     const SweepPoint point = sweep.point(index);
     const Workload& work = *point.workload;
     std::string line =
@@ -99,12 +104,13 @@ SweepRow sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& ou
         // Parsed as a number or as one of our own names, so it is no formula and needs no quotes.
         line += printable(sweep.axes[axis].values[chosen[axis]]) + ',';
     }
-    line += is_b200(point.config.timing) ? "B200," : "what-if,";
+    line += concat(timing_label(is_b200(point.config.timing)), ',');
 
     std::string notes = printable(objection_to(point));
     const bool legal = notes.empty();
-    if (legal)
+    if (legal) {
         line += io::csv_text(arithmetic_label(point.datapath(), point.operation, point.target));
+    }
     std::string timed = empty_cells(timing_columns);
     try {
         if (legal) {
@@ -123,7 +129,9 @@ SweepRow sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& ou
                                           : empty_cells(error_columns);
         if (legal) add_note(notes, outcome.note);
     }
-    return {line + io::csv_text(notes) + ',' + id + '\n', !notes.empty()};
+    return line + io::csv_text(notes) + ',' + id + '\n';
 }
+
+bool has_note(const std::string& row) { return row[row.rfind(',') - 1] != ','; }
 
 }  // namespace tcgen05::cli

@@ -18,13 +18,9 @@ struct ErrorOutcome {
 std::string objection_to(const SweepPoint& point);
 ErrorOutcome error_outcome(const Sweep& sweep, std::size_t index, unsigned threads);
 
-struct SweepRow {
-    std::string line;
-    bool has_note = false;
-};
-
 std::string sweep_header(const Sweep& sweep);
-SweepRow sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& outcome,
-                   const std::string& id);
+std::string sweep_row(const Sweep& sweep, std::size_t index, const ErrorOutcome& outcome,
+                      const std::string& id);
+bool has_note(const std::string& row);
 
 }  // namespace tcgen05::cli

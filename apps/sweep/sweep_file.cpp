@@ -9,6 +9,7 @@
 #include "io/datapath_json.h"
 #include "io/text_file.h"
 #include "options.h"
+#include "tile_name.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -18,28 +19,6 @@ constexpr int sweep_format_version = 1;
 constexpr std::size_t max_sweep_bytes = std::size_t{16} << 20;
 constexpr std::size_t max_sweep_points = 1'000'000;
 constexpr int default_error_sample = 64;
-
-/// "best", or such as "128x256", "256x256 pair" and "128x128 split4".
-std::optional<GemmTile> parse_sweep_tile(std::string_view text) {
-    if (lower_case(text) == "best") return std::nullopt;
-    std::istringstream words(lower_case(text));
-    GemmTile tile;
-    char times = 0;
-    bool legal = words >> tile.m >> times >> tile.n && times == 'x' && tile.m > 0 && tile.n > 0;
-    for (std::string word; legal && words >> word;) {
-        legal = word == "pair" || (word.rfind("split", 0) == 0 && word != "split");
-        if (word == "pair") {
-            tile.cta_group = 2;
-        } else if (legal) {
-            tile.split_k = parse_number<std::size_t>(word.substr(std::string_view("split").size()));
-        }
-    }
-    if (!legal || text.find('-') != std::string_view::npos) {
-        fail(ErrorCode::value, io::quote(text),
-             R"( is not "best", nor like "128x256", "256x256 pair" or "128x128 split4")");
-    }
-    return tile;
-}
 
 /// Such as "sm_100" or "sm_90 wgmma".
 Target parse_sweep_target(std::string_view text) {
@@ -71,7 +50,7 @@ constexpr std::array<PointKey, 7> point_keys{{
     {"arch", [](SweepPoint& point, std::string_view text) {
          point.target = parse_sweep_target(text); }},
     {"tile", [](SweepPoint& point, std::string_view text) {
-         point.tile = parse_sweep_tile(text); }},
+         point.tile = parse_tile(text); }},
     {"out_type", [](SweepPoint& point, std::string_view text) {
          point.out_type = parse_format(text); }},
     {"restart_k", [](SweepPoint& point, std::string_view text) {

@@ -7,6 +7,7 @@
 #include "io/text_file.h"
 #include "mma/check.h"
 #include "options.h"
+#include "timing/parameters.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -22,7 +23,7 @@ using Sizes = std::array<std::size_t, 3>;
 
 Workload checked_workload(std::string name, const Sizes& sizes) {
     const auto [m, n, k] = sizes;
-    require_size(m, n, k);
+    require_size(m, n, k, max_timed_macs);
     if (name.size() > max_workload_name_bytes) {
         fail(ErrorCode::limit, "the name is longer than ", max_workload_name_bytes, " bytes");
     }

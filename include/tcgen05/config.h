@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include <tcgen05/datapath.h>
 #include <tcgen05/request.h>
@@ -42,14 +41,8 @@ struct ModelConfig {
 /// The request as that machine runs it: with the configuration's datapath, unless it has one.
 Request configured(Request request, const ModelConfig& config);
 
+namespace detail {
 inline constexpr const char* own_datapath_label = "own datapath, not Blackwell";
-
-/// Whether the datapath is given, and differs from the target's.
-bool is_own_datapath(const std::optional<Datapath>& datapath, const Operation& operation,
-                     Target target = {});
-/// Whose arithmetic a result is, as it should be shown: "sm_100 tcgen05", or for a datapath that
-/// differs from the target's, "own datapath, not Blackwell".
-std::string arithmetic_label(const std::optional<Datapath>& datapath, const Operation& operation,
-                             Target target = {});
+}  // namespace detail
 
 }  // namespace tcgen05

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <tcgen05/config.h>
+#include <tcgen05/detail/tally.h>
 #include <tcgen05/mma.h>
 #include <tcgen05/request.h>
 #include <tcgen05/statistics.h>

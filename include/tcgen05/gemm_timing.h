@@ -22,7 +22,7 @@ struct GemmWorkload {
     std::size_t m = 0;
     std::size_t n = 0;
     std::size_t k = 0;
-    std::optional<Format> out_type;  ///< In which D is stored. The operation's `d_type` by default.
+    std::optional<Format> out_type;  ///< As in `GemmRequest`: D's format in memory.
     std::optional<GemmTile> tile;    ///< By default the fastest that fits.
 };
 

@@ -9,6 +9,7 @@
 #include "conversions.h"
 #include "gemm/operands.h"
 #include "io/word_report.h"
+#include "mma/own_datapath.h"
 #include "support/text.h"
 
 namespace tcgen05::python {

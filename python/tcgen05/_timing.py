@@ -19,7 +19,6 @@ class Timing(NamedTuple):
 
     interval: int
     latency: int
-    instructions: int
     smem_stall: int
     issue_stall: int
     limit: Limit

@@ -7,6 +7,7 @@
 #include "arithmetic/number.h"
 #include "explain/targets.h"
 #include "explain/wording.h"
+#include "mma/own_datapath.h"
 #include "support/float_mode.h"
 
 namespace tcgen05 {

@@ -1,9 +1,9 @@
 #include <tcgen05/gemm.h>
 
-#include <array>
 #include <cmath>
 
 #include "arithmetic/rules.h"
+#include "arithmetic/stored_type.h"
 #include "gemm/error.h"
 #include "gemm/operands.h"
 #include "support/text.h"
@@ -12,16 +12,9 @@ namespace tcgen05 {
 namespace {
 
 Format output_type(const GemmRequest& request) {
-    constexpr std::array<Format, 5> floats{Format::f32, Format::f16, Format::bf16, Format::e5m2,
-                                           Format::e4m3};
     const Format d_type = request.operation.d_type;
     const Format natural = d_type == Format::s32 && request.alpha ? Format::f32 : d_type;
-    const Format type = request.out_type.value_or(natural);
-    if (type != natural && std::find(floats.begin(), floats.end(), type) == floats.end()) {
-        fail(ErrorCode::operation, "out_type is ", name(type), ", but must be ",
-             alternatives(floats, [](Format each) { return name(each); }));
-    }
-    return type;
+    return stored_type(request.out_type, natural);
 }
 
 /// Computes tiles of D. Each method returns the engine.

@@ -30,6 +30,7 @@ add_library(tcgen05_io STATIC
     statistics.cpp
     text_file.cpp
     tosa_report.cpp
+    trace_file.cpp
     vector_reader.cpp
     vector_writer.cpp
     vectors.cpp

@@ -7,10 +7,10 @@
 
 namespace tcgen05::io {
 
+/// Of one instruction.
 inline void add_members(Json& json, const Timing& timing) {
     json.set("interval", timing.interval);
     json.set("latency", timing.latency);
-    json.set("instructions", timing.instructions);
     json.set("smem_stall", timing.smem_stall);
     json.set("issue_stall", timing.issue_stall);
     json.set("limit", name(timing.limit));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arithmetic/rules.h"
+#include "mma/own_datapath.h"
 
 namespace tcgen05 {
 
@@ -38,7 +39,7 @@ bool is_own_datapath(const std::optional<Datapath>& datapath, const Operation& o
 
 std::string arithmetic_label(const std::optional<Datapath>& datapath, const Operation& operation,
                              Target target) {
-    return is_own_datapath(datapath, operation, target) ? own_datapath_label : name(target);
+    return is_own_datapath(datapath, operation, target) ? detail::own_datapath_label : name(target);
 }
 
 }  // namespace tcgen05

@@ -1,6 +1,8 @@
+#include <tcgen05/detail/pipeline.h>
 #include <tcgen05/executor.h>
 
 #include "mma/check.h"
+#include "mma/own_datapath.h"
 
 namespace tcgen05 {
 
@@ -23,7 +25,7 @@ Cycles DirectExecutor::run(const Request& request) {
         // Timing goes first because it can refuse too, and D must then be untouched.
         const Timing timing =
             mma_timing(request.operation, request.m(), request.n(), request.k(), config_.timing);
-        const Slot slot = Pipeline().plan(now_, timing);
+        const Slot slot = detail::Pipeline().plan(now_, timing);
         tally_.add_request(request, detail::compute(request, config_, options_).own_datapath);
         tally_.add_time(now_, slot, timing);
         now_ = slot.done;

@@ -1,14 +1,11 @@
-#include "timing/clock.h"
-
 #include <array>
-#include <iomanip>
 #include <limits>
 
-#include <tcgen05/timing.h>
+#include <tcgen05/detail/pipeline.h>
 
 #include "support/text.h"
 
-namespace tcgen05 {
+namespace tcgen05::detail {
 namespace {
 
 using Wide = __uint128_t;
@@ -29,23 +26,9 @@ constexpr Wide largest = std::numeric_limits<std::uint64_t>::max();
 
 }  // namespace
 
-void require_clock(std::uint64_t clock_hz) {
-    if (clock_hz == 0) fail(ErrorCode::value, "clock_hz is 0, but must be positive");
-}
-
-std::string format_duration(std::uint64_t cycles, std::uint64_t clock_hz) {
-    constexpr std::array<std::string_view, 4> units{"ns", "us", "ms", "s"};
-    const auto hz = static_cast<double>(clock_hz);
-    double time = static_cast<double>(cycles) * 1e9 / hz;
-    std::size_t unit = 0;
-    for (; time >= 1000 && unit + 1 < units.size(); ++unit) time /= 1000;
-    return concat(cycles, " cycles, ", time, " ", units[unit], " at ", std::setprecision(15),
-                  hz / 1e6, " MHz");
-}
-
 Clock::Clock(std::uint64_t clock_hz, int tick_exponent)
     : clock_hz_(clock_hz), tick_exponent_(tick_exponent) {
-    require_clock(clock_hz);
+    if (clock_hz == 0) fail(ErrorCode::value, "clock_hz is 0, but must be positive");
     if (tick_exponent < finest_exponent || tick_exponent > 0) {
         fail(ErrorCode::value, "the time resolution is 1e", tick_exponent, " s, but must be 1e",
              finest_exponent, " s to 1 s");
@@ -72,4 +55,4 @@ Cycles Clock::cycle_at(Ticks time) const {
     return time_of(cycle) == time ? cycle : cycle + 1;
 }
 
-}  // namespace tcgen05
+}  // namespace tcgen05::detail

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "arithmetic/stored_type.h"
 #include "mma/check.h"
 #include "support/integers.h"
 #include "support/text.h"
@@ -42,7 +43,7 @@ public:
         a_bytes_ = work_.m * (packed_bytes(stored.a_type, stored_k(stored, work_.k)) + scales +
                               4 * metadata_words(stored, work_.k));
         b_bytes_ = work_.n * (packed_bytes(stored.b_type, work_.k) + scales);
-        d_bytes_ = work_.m * packed_bytes(work_.out_type.value_or(stored.d_type), work_.n);
+        d_bytes_ = work_.m * packed_bytes(stored_type(work_.out_type, stored.d_type), work_.n);
     }
 
     /// Why the tile cannot be used, if there is a reason.
@@ -239,7 +240,7 @@ GemmTiming gemm_timing(const GemmWorkload& workload, const TimingConfig& config)
         fail(ErrorCode::shape, "M x N x K is ", workload.m, " x ", workload.n, " x ", workload.k,
              ", but each must be at least 1");
     }
-    require_size(workload.m, workload.n, workload.k);
+    require_size(workload.m, workload.n, workload.k, max_timed_macs);
     const GemmModel model(workload, config);
     require_tile(model, workload.tile.value_or(model.smallest()),
                  workload.tile ? "the tile" : "the smallest tile");

@@ -77,8 +77,8 @@ Timing instruction_cost(const Operation& operation, const InstructionShape& shap
     const std::size_t b_bytes = operand_row_bytes * (operation.sparse ? 2 : 1) * shape.n / group;
     const Cycles smem = reading(a_bytes + b_bytes);
     const Cycles gap = group == 1 ? config.issue_gap : config.pair_issue_gap;
-    const Cycles pair_base = rows == 64 ? config.half_pair_latency : config.pair_latency;
-    const Cycles base = group == 1 ? config.latency : pair_base;
+    const Cycles pair_base = rows == 64 ? config.half_pair_base_latency : config.pair_base_latency;
+    const Cycles base = group == 1 ? config.base_latency : pair_base;
 
     Timing timing;
     timing.instructions = 1;

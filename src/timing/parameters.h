@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <string_view>
 
-#include <tcgen05/timing.h>
+#include <tcgen05/detail/pipeline.h>
 
 namespace tcgen05 {
+
+/// Of a GEMM that is only timed. Its traffic fits in 64 bits even with a tile of 1 x 1.
+inline constexpr std::uint64_t max_timed_macs = std::uint64_t{1} << 60;
 
 struct Parameter {
     std::string_view name;
@@ -32,13 +35,13 @@ void for_each_parameter(Visit visit, Configs&... configs) {
     visit(Parameter{"macs_per_cycle.mxf4", 1, rate}, configs.macs_per_cycle.mxf4...);
     visit(Parameter{"macs_per_cycle.mxf4nvf4", 1, rate}, configs.macs_per_cycle.mxf4nvf4...);
     visit(Parameter{"smem_bytes_per_cycle", 1, rate}, configs.smem_bytes_per_cycle...);
-    visit(Parameter{"latency", 0, delay}, configs.latency...);
-    visit(Parameter{"pair_latency", 0, delay}, configs.pair_latency...);
-    visit(Parameter{"half_pair_latency", 0, delay}, configs.half_pair_latency...);
+    visit(Parameter{"base_latency", 0, delay}, configs.base_latency...);
+    visit(Parameter{"pair_base_latency", 0, delay}, configs.pair_base_latency...);
+    visit(Parameter{"half_pair_base_latency", 0, delay}, configs.half_pair_base_latency...);
     visit(Parameter{"issue_gap", 1, gap}, configs.issue_gap...);
     visit(Parameter{"pair_issue_gap", 1, gap}, configs.pair_issue_gap...);
     visit(Parameter{"ws_overhead", 0, gap}, configs.ws_overhead...);
-    visit(Parameter{"queue_depth", 1, max_queue_depth, false}, configs.queue_depth...);
+    visit(Parameter{"queue_depth", 1, detail::max_queue_depth, false}, configs.queue_depth...);
     visit(Parameter{"sm_count", 1, std::uint64_t{1} << 20}, configs.sm_count...);
     visit(Parameter{"smem_bytes", 1, rate}, configs.smem_bytes...);
     visit(Parameter{"tmem_bytes", 1, rate}, configs.tmem_bytes...);

@@ -2,11 +2,11 @@
 #include <limits>
 #include <utility>
 
-#include <tcgen05/timing.h>
+#include <tcgen05/detail/pipeline.h>
 
 #include "support/text.h"
 
-namespace tcgen05 {
+namespace tcgen05::detail {
 
 Cycles Pipeline::arrival_at(Ticks time, const Clock& clock) const {
     if (clock.time_of(done_) == time) return done_;
@@ -41,4 +41,4 @@ Cycles RequestQueue::enter(Cycles arrival, Cycles start) {
     return std::max(arrival, free_at);
 }
 
-}  // namespace tcgen05
+}  // namespace tcgen05::detail

@@ -1,3 +1,4 @@
+#include <tcgen05/detail/tally.h>
 #include <tcgen05/statistics.h>
 
 #include <algorithm>

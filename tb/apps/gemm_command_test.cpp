@@ -71,7 +71,7 @@ TEST_F(GemmCommand, TakesASparseAWholeOrHalved) {
 TEST_F(GemmCommand, RunsAWhatIfAndSaysSo) {
     scratch_.write("a.npy", npy<float>("<f4", "(2,)", {448, 0x1p-6F}));
     scratch_.write("b.npy", npy<float>("<f4", "(2,)", {1, 1}));
-    expect("--op e4m3 --set datapath.fraction_bits=13 --set timing.latency=0",
+    expect("--op e4m3 --set datapath.fraction_bits=13 --set timing.base_latency=0",
            npy<float>("<f4", "()", {448}), {"not Blackwell", " 20 cycles", "not a B200's"});
 }
 

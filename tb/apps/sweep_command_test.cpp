@@ -66,7 +66,7 @@ TEST(CsvText, MarksWhatASpreadsheetWouldConvert) {
 
 TEST_F(SweepCommand, TakesItsBaseFromTheCommandLineToo) {
     const std::string members = one_ + R"("vary": {"operation": "bf16"})";
-    scratch_.write("machine.json", R"({"timing.latency": 1000})");
+    scratch_.write("machine.json", R"({"timing.base_latency": 1000})");
     refuses(one_ + R"("vary": {"operation": "bf16", "tile": "64x8 split 4"})", "128x128 split4");
     EXPECT_EQ(text(R"("config": {"timing.sm_count": 1}, )" + members, {"--config", "machine.json"}),
               text(R"("config": "machine.json", )" + members));
@@ -89,7 +89,8 @@ TEST_F(SweepCommand, TimesTheProductInOrder) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
         EXPECT_EQ(rows[i].at("cycles"), std::to_string(work[i] + 136));
         EXPECT_EQ(rows[i].at("limit"), "array");
-        EXPECT_EQ(rows[i].at("machine"), "what-if");
+        EXPECT_EQ(rows[i].at("timing"), "what-if (not a B200)");
+        EXPECT_EQ(rows[i].at("core_cycles"), rows[i].at("cycles"));
         EXPECT_EQ(rows[i].at("workload"), "'=big");
     }
 }
@@ -115,6 +116,25 @@ TEST_F(SweepCommand, MeasuresEachErrorOnceAndLabelsOwnDatapaths) {
     EXPECT_NEAR(std::stod(rows[2].at("total_relative_error")), 0.037, 0.012);
     EXPECT_EQ(rows[0].at("sample_n"), "8");
     EXPECT_EQ(text(mixed_, {"--set", "timing_only=true"}).find("error"), std::string::npos);
+}
+
+TEST_F(SweepCommand, AGivenSplitOfKErrsAsRestartsDo) {
+    const auto rows = table(one_ + R"("error": true, "vary": {"operation": "bf16",
+        "datapath.fraction_bits": 10, "restart_k": [0, 96], "tile": ["best", "64x8 split3"]})");
+    ASSERT_EQ(rows.size(), 4U);
+    EXPECT_EQ(rows[0].at("chain_k"), "256");
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+        EXPECT_EQ(rows[i].at("chain_k"), "96");  // Six of the 16 instructions.
+        EXPECT_EQ(rows[i].at("mean_error"), rows[2].at("mean_error"));
+        EXPECT_LT(std::stod(rows[i].at("mean_error")), std::stod(rows[0].at("mean_error")));
+    }
+}
+
+TEST_F(SweepCommand, CountsTheNotesOfResumedRows) {
+    const std::string members = R"("workloads": [{"m": 131072, "n": 131072, "k": 131072}],
+        "vary": {"operation": "bf16", "tile": ["1024x1024", "best"]})";
+    scratch_.write("r.csv.partial", text(members));
+    EXPECT_NE(sweep(members, {"--resume"}).err.find("in 1 of the rows"), std::string::npos);
 }
 
 TEST_F(SweepCommand, SeededDataSuitsSparseOperations) {
@@ -208,6 +228,7 @@ TEST_F(SweepCommand, RefusesBadFilesBeforeAnyWork) {
     refuses(vary(R"(, "tile": "128 by 8")"), "128x256");
     refuses(vary(R"(, "seed": [])"), "is empty");
     refuses(vary(R"(, "restart_k": 7)"), "no point can be run");
+    refuses(vary(R"(, "out_type": "ue8m0")"), "out_type is ue8m0");
     refuses(vary("") + R"(, "version": 2)", "version");
     refuses(vary(""), "I from 1 to N", {"--shard", "0/2"});
     std::string list = "[0";

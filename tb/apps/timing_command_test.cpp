@@ -25,17 +25,31 @@ TEST_F(TimingCommand, TimesAnInstruction) {
 
 TEST_F(TimingCommand, TimesAGemmOnTheMachineOfAFile) {
     scratch_.write("one.json", run({"config", "--set", "timing.sm_count=1"}).out);
-    const auto report =
-        nlohmann::json::parse(run({"timing", "--op", "bf16", "--m", "256", "--n", "256", "--k",
-                                   "32", "--tile", "128x256", "--config", "one.json", "--set",
-                                   "timing.latency=4", "--set", "timing.issue_gap=200", "--json"})
-                                  .out);
+    const auto report = nlohmann::json::parse(
+        run({"timing", "--op", "bf16", "--m", "256", "--n", "256", "--k", "32", "--tile", "128x256",
+             "--config", "one.json", "--set", "timing.base_latency=4", "--set",
+             "timing.issue_gap=200", "--json"})
+            .out);
     EXPECT_EQ(report["waves"], 2);
     EXPECT_EQ(report["cycles"], 4 * 200);
     EXPECT_EQ(report["limit"], "issue");
-    EXPECT_EQ(report["b200"], false);
+    EXPECT_EQ(report["b200_timing"], false);
     expect_refusal({"timing", "--op", "bf16", "--k", "16"}, "needs --m");
     expect_refusal({"config", "--set", "timing.sm_count"}, "KEY=VALUE");
+}
+
+TEST_F(TimingCommand, TakesATileAsASweepNamesIt) {
+    const auto gemm = [&](std::vector<std::string> words) {
+        words.insert(words.begin(),
+                     {"timing", "--op", "bf16", "--m", "9", "--n", "9", "--k", "64"});
+        return words;
+    };
+    const Finished named = run(gemm({"--tile", "256x256 pair split4"}));
+    EXPECT_NE(named.out.find("256 x 256, cta_group 2, K split in 4"), std::string::npos);
+    EXPECT_EQ(run(gemm({"--tile", "256x256", "--cta-group", "2", "--split-k", "4"})).out,
+              named.out);
+    expect_refusal(gemm({"--tile", "256x256 pair", "--cta-group", "1"}), "in --tile already");
+    expect_refusal(gemm({"--out-type", "ue8m0"}), "out_type is ue8m0");
 }
 
 TEST_F(TimingCommand, ValidateHoldsYourDatapathAgainstTheSilicon) {

@@ -1,6 +1,7 @@
 #include <tcgen05/io/config.h>
 
 #include "arithmetic/expect_error.h"
+#include "mma/own_datapath.h"
 #include "support/scratch.h"
 
 namespace tcgen05::tb {

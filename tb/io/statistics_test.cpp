@@ -18,7 +18,7 @@ TEST(StatisticsFiles, HoldSeveralModulesWhoseNamesStayText) {
               "module,arithmetic,timing,clock_hz,operations,own_datapath,refusals,instructions,"
               "macs,bytes_read,bytes_written,cycles,busy,smem_stall,issue_stall,copy_stall,"
               "latency_stall,dma_stall,idle,queue_wait,utilisation\n"
-              "\"'=a,\"\"b\"\"\xff\",\"own datapath, not Blackwell\",\"what-if, not B200\","
+              "\"'=a,\"\"b\"\"\xff\",\"own datapath, not Blackwell\",what-if (not a B200),"
               "5,1,2,3,4,5,6,7,32,8,1,2,3,4,5,9,10,0.25\n"
               "top.sm,\"none, timing only\",B200,7,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n");
 

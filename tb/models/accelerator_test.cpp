@@ -97,7 +97,7 @@ TEST_F(AcceleratorJobs, AnAcknowledgementAroundTheEndLosesNoInterrupt) {
     simulate([&] {
         tcgen05_dev_enable_irq(platform.cpu(), TCGEN05_DEV_IRQ_DONE);
         std::uint32_t number = platform.submit(job);
-        const Ticks start = sc_core::sc_time_stamp().value();
+        const std::uint64_t start = sc_core::sc_time_stamp().value();
         sc_core::wait(platform.irq.posedge_event());
         const auto length = sc_core::sc_time::from_value(sc_core::sc_time_stamp().value() - start);
         // Each job ends while the interrupt of the one before it is still pending, or just cleared.
@@ -155,9 +155,9 @@ TEST_F(AcceleratorJobs, LoadOneTileWhileTheLastIsComputed) {
 void expect_alike(std::deque<Platform<>>& platforms) {
     for (const auto& [operation, k] : {std::pair("nvfp4.sp", 520U), std::pair("bf16", 24U)}) {
         test::Operands operands = operands_for(operation, 70, 90, k);
-        std::set<std::pair<Ticks, Cycles>> times;
+        std::set<std::pair<std::uint64_t, Cycles>> times;
         for (Platform<>& platform : platforms) {
-            const Ticks start = sc_core::sc_time_stamp().value();
+            const std::uint64_t start = sc_core::sc_time_stamp().value();
             const std::uint64_t job = platform.expect_exact(operands.request());
             times.emplace(sc_core::sc_time_stamp().value() - start,
                           platform.memory.job(job).completion.cycles);

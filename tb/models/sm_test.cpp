@@ -83,6 +83,8 @@ TEST_F(SmTest, CompletesInOrderAndCommitsCoverOnlyEarlierWork) {
         EXPECT_EQ(cell(0, 4), sixteen);
         sm.issue->wait_for_arrivals(8, 2);
         EXPECT_EQ(now(), ns(128 + 16 + 264));
+        EXPECT_EQ(sm.statistics().copy_stall, 16U);  // 2048 bytes at 128 a cycle.
+        EXPECT_EQ(sm.statistics().busy, 2U * 128);
         EXPECT_EQ(cell(0, 4), thirty_two);
         sm.issue->wait_for(sm.issue->commit());  // With nothing under way it takes no time.
         EXPECT_EQ(now(), ns(408));

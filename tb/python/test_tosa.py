@@ -274,7 +274,7 @@ def test_scales_and_another_machine(command, tmp_path):
     assert (np.load(tmp_path / "d.npy") == expected).all()
     assert report["cycles"] == only(block_scaled()).run(**arrays).cycles > 0
     other = command(block_scaled(), "--json", "--set=timing.array_scale=2", **arrays)
-    assert (report["b200"], json.loads(other.stdout)["b200"]) == (True, False)
+    assert (report["b200_timing"], json.loads(other.stdout)["b200_timing"]) == (True, False)
     assert "restart" in command(block_scaled(), "--restart-k=5", **arrays).stderr
 
 

@@ -129,6 +129,20 @@ TEST(GemmTiming, OnlyTheChosenTileCanOverflow) {
     expect_error(ErrorCode::limit, "2^63 cycles", [&] { gemm_timing(workload, config); });
 }
 
+TEST(GemmTiming, TakesMoreThanCanBeComputed) {
+    const GemmTiming large = gemm_timing(workload_of("bf16", mib / 8, mib / 8, mib / 8));
+    EXPECT_TRUE(large.fits_dram);
+    EXPECT_GT(large.utilisation, 0.9);
+
+    // The most traffic there can be: each word of D reads its own row and column.
+    GemmWorkload most = workload_of("tf32", mib, mib, mib, {{1, 1}});
+    TimingConfig config;
+    config.sm_count = mib;
+    EXPECT_EQ(gemm_timing(most, config).l2_traffic_bytes, (8 * mib + 4) * mib * mib);
+    ++most.k;
+    expect_error(ErrorCode::limit, "their product", [&] { gemm_timing(most); });
+}
+
 TEST(GemmTiming, RefusesWhatDoesNotFit) {
     const auto refuses = [](const char* part, const GemmWorkload& workload,
                             const TimingConfig& config = {}) {

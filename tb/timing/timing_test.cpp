@@ -4,12 +4,19 @@
 #include <limits>
 #include <random>
 
+#include <tcgen05/detail/pipeline.h>
 #include <tcgen05/tcgen05.h>
 
 #include <gtest/gtest.h>
 
 namespace tcgen05 {
 namespace {
+
+using detail::Clock;
+using detail::max_queue_depth;
+using detail::Pipeline;
+using detail::RequestQueue;
+using detail::Ticks;
 
 constexpr ASource smem = ASource::smem;
 constexpr ASource tmem = ASource::tmem;

@@ -34,7 +34,7 @@ TEST(WhatIf, EachResourceCanBeTheLimit) {
 TEST(WhatIf, AKindsRateActsOnThatKindAlone) {
     TimingConfig config;
     config.macs_per_cycle.mxf4 = 3000;
-    config.latency = 4;
+    config.base_latency = 4;
     EXPECT_EQ(cost_on(config, {128, 256}, "mxfp4"), std::tuple(700, 736, Limit::array, 0));
     EXPECT_EQ(cost_on(config, {128, 256}, "nvfp4"), std::tuple(128, 164, Limit::array, 0));
 }
@@ -59,7 +59,7 @@ TEST(WhatIf, OnlyMeasuredCasesOnAB200AreCalledMeasured) {
     EXPECT_FALSE(measured("bf16", {128, 256, 1, ASource::smem, true}));
     config.queue_depth = 99;
     EXPECT_TRUE(measured("bf16"));
-    config.pair_latency = 1;
+    config.pair_base_latency = 1;
     EXPECT_FALSE(measured("bf16"));
 }
 

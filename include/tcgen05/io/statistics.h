@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include <tcgen05/statistics.h>
@@ -11,11 +10,8 @@
 
 namespace tcgen05::io {
 
-/// An array with an object for each module.
-std::string format_statistics_json(const std::vector<Statistics>& modules);
-/// A header, and a row for each module.
-std::string format_statistics_csv(const std::vector<Statistics>& modules);
-/// The file's name ends in .json or .csv, which chooses the format. It appears whole or not at all.
+/// An object or a row for each module. The file's name ends in .json or .csv, which chooses the
+/// format. It appears whole or not at all.
 void write_statistics(const std::filesystem::path& path, const std::vector<Statistics>& modules);
 
 /// Chrome's trace-event JSON, which Perfetto opens. It takes any number of modules, and keeps no

@@ -56,6 +56,7 @@ public:
     }
 
 private:
+    using Ticks = tcgen05::detail::Ticks;
     void b_transport(Payload& payload, Time& delay) override {
         if (const auto completion = serve(payload, delay)) publish(*completion);
     }
@@ -195,11 +196,11 @@ private:
     }
 
     /// The smallest request meets every check of the configuration.
-    RequestQueue try_configuration() const {
+    tcgen05::detail::RequestQueue try_configuration() const {
         const Matrix zero(Format::f16, 1, 1);
         Matrix d(Format::f32, 1, 1);
         DirectExecutor(config_, config_.options).run({{}, zero, zero, {}, d});
-        return RequestQueue(config_.timing.queue_depth);
+        return tcgen05::detail::RequestQueue(config_.timing.queue_depth);
     }
 
     /// Only a rule that is new costs a second check, which keeps refused requests quiet.
@@ -211,8 +212,8 @@ private:
     }
 
     TensorCoreConfig config_;
-    Pipeline pipeline_;
-    RequestQueue queue_;
+    tcgen05::detail::Pipeline pipeline_;
+    tcgen05::detail::RequestQueue queue_;
     tcgen05::detail::Tally tally_{config_};
     detail::Activity activity_{"activity"};
     bool has_waves_ = false;

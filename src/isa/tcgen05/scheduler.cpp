@@ -10,6 +10,7 @@
 #include <tcgen05/matrix.h>
 
 #include "isa/tcgen05/plan.h"
+#include "mma/own_datapath.h"
 #include "support/integers.h"
 #include "support/text.h"
 

@@ -9,10 +9,15 @@
 #include <variant>
 #include <vector>
 
+#include <tcgen05/detail/pipeline.h>
+#include <tcgen05/detail/tally.h>
 #include <tcgen05/isa/issue.h>
 #include <tcgen05/statistics.h>
 
 namespace tcgen05::isa::detail {
+
+using tcgen05::detail::Clock;
+using tcgen05::detail::Ticks;
 
 struct Store {
     TmemAccess access;
@@ -68,8 +73,8 @@ private:
     struct Unit {
         explicit Unit(std::size_t depth) : queue(depth) {}
 
-        RequestQueue queue;
-        Pipeline pipeline;
+        tcgen05::detail::RequestQueue queue;
+        tcgen05::detail::Pipeline pipeline;
         Cycles last_done = 0;
         unsigned waiting = 0;
         unsigned running = 0;

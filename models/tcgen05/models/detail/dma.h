@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <tcgen05/detail/pipeline.h>
 #include <tcgen05/device/detail/bursts.h>
 #include <tcgen05/device/detail/config.h>
 #include <tcgen05/models/module.h>
@@ -110,7 +111,7 @@ private:
         if (data != nullptr && direction != Direction::timed_write) {
             std::memcpy(writes ? memory : data, writes ? data : memory, size);
         }
-        const Ticks each =
+        const tcgen05::detail::Ticks each =
             (writes ? grant->get_write_latency() : grant->get_read_latency()).value();
         const std::size_t count =
             config_.dmi_latency == DmiLatency::per_byte ? size : rule_.count(address, size);

@@ -9,6 +9,9 @@
 #include <string>
 #include <utility>
 
+#include <tcgen05/config.h>
+#include <tcgen05/detail/pipeline.h>
+#include <tcgen05/detail/tally.h>
 #include <tcgen05/models/module.h>
 #include <tcgen05/timing.h>
 
@@ -27,10 +30,10 @@ protected:
 
     /// Its ticks are the kernel's. It is made no sooner than needed, because asking for the
     /// resolution stops the user from setting it.
-    const Clock& clock() {
+    const tcgen05::detail::Clock& clock() {
         if (!clock_) {
             const double exponent = std::log10(sc_core::sc_get_time_resolution().to_seconds());
-            clock_ = Clock(clock_hz_, static_cast<int>(std::lround(exponent)));
+            clock_ = tcgen05::detail::Clock(clock_hz_, static_cast<int>(std::lround(exponent)));
         }
         return *clock_;
     }
@@ -75,7 +78,7 @@ protected:
     /// What follows the name of a piece of work, in a trace line or a timeline.
     static std::string remark(bool own_datapath, bool timing_only) {
         if (timing_only) return " (timing only)";
-        return own_datapath ? std::string(" (") + own_datapath_label + ')' : "";
+        return own_datapath ? std::string(" (") + tcgen05::detail::own_datapath_label + ')' : "";
     }
 
     bool recording() const { return timeline_ != nullptr; }
@@ -106,7 +109,7 @@ private:
     std::string named(const std::string& message) const { return name() + (": " + message); }
 
     std::uint64_t clock_hz_;
-    std::optional<Clock> clock_;
+    std::optional<tcgen05::detail::Clock> clock_;
     std::set<std::string> warned_;
     bool announced_datapath_ = false;
 };

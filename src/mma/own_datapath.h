@@ -1,0 +1,19 @@
+// Tells a what-if's arithmetic from a device's.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <tcgen05/datapath.h>
+
+namespace tcgen05 {
+
+/// Whether the datapath is given, and differs from the target's.
+bool is_own_datapath(const std::optional<Datapath>& datapath, const Operation& operation,
+                     Target target = {});
+/// Whose arithmetic a result is, as it should be shown: "sm_100 tcgen05", or for a datapath that
+/// differs from the target's, "own datapath, not Blackwell".
+std::string arithmetic_label(const std::optional<Datapath>& datapath, const Operation& operation,
+                             Target target = {});
+
+}  // namespace tcgen05
