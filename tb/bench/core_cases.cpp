@@ -188,6 +188,30 @@ void add_scaling(Comparisons& all, const std::string& text) {
     }
 }
 
+void add_own_datapaths(Comparisons& all, const std::string& text) {
+    const Operation operation = parse_operation(text);
+    const auto add = [&](const std::string& label, const ModelConfig& config) {
+        const auto prepare = [=]() -> Work {
+            return [=, operands = test::random_operands(operation, side, side, side,
+                                                        test::Data::normal, 1)]() mutable {
+                DirectExecutor(config).run(operands.request());
+            };
+        };
+        const Subject b200 = cube(operation);
+        all.push_back({{"Your own datapath, over the B200's", label + ", " + text},
+                       "datapath/" + label + "/" + text,
+                       {b200.macs, prepare},
+                       b200});
+    };
+    ModelConfig config;
+    for (const int bits : {13, 22, 28}) {
+        config.datapath.emplace().fraction_bits = bits;
+        add("F = " + std::to_string(bits), config);
+    }
+    config.datapath.emplace().rounding = Rounding::nearest_even;
+    add("result to nearest even", config);
+}
+
 /// The cost of a sweep's point without its error. Each call counts as 10^6 multiply-adds, so the
 /// rates are in thousands of calls a second.
 void add_gemm_timing(Comparisons& all) {
@@ -230,6 +254,7 @@ void add_core_comparisons(Comparisons& all) {
     add_paths(all);
     add_other_targets(all);
     add_single_rows(all);
+    for (const char* const text : {"bf16", "e4m3", "nvfp4"}) add_own_datapaths(all, text);
     add_gemm_timing(all);
     for (const char* text : samples) add_awkward_data(all, text);
     for (const char* text : samples) add_scaling(all, text);
