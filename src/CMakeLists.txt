@@ -6,6 +6,7 @@ add_library(tcgen05_core STATIC
     arithmetic/reference.cpp
     arithmetic/target.cpp
     device/bursts.cpp
+    device/config.cpp
     device/job.cpp
     device/register_file.cpp
     device/tiles.cpp

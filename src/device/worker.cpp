@@ -20,12 +20,6 @@ static_assert(std::tuple_size_v<TileBuffers> == second_d + 1);
 constexpr std::array<const char*, role_count> transfer_names{
     "load A", "load B", "load C", "store D", "load A's scales", "load B's scales", "load metadata"};
 
-void require_within(std::string_view what, std::uint64_t value, std::uint64_t least, int top) {
-    const std::uint64_t most = std::uint64_t{1} << top;
-    if (value >= least && value <= most) return;
-    fail(ErrorCode::value, what, " is ", value, ", but must be ", least, " to ", most);
-}
-
 /// Null stays null.
 std::uint8_t* skip(void* data, std::size_t bytes) {
     return data == nullptr ? nullptr : static_cast<std::uint8_t*>(data) + bytes;
@@ -316,19 +310,6 @@ private:
 };
 
 }  // namespace
-
-void require_legal(const DeviceConfig& config) {
-    require_within("job_queue_depth", config.job_queue_depth, 1, 16);
-    require_within("tile_bytes", config.tile_bytes, 4096, 30);
-    require_within("register_cycles", config.register_cycles, 0, 30);
-    require_within("dma.max_burst_bytes", config.dma.max_burst_bytes, 1, 30);
-    require_within("dma.bytes_per_cycle", config.dma.bytes_per_cycle, 1, 30);
-    const std::size_t boundary = config.dma.boundary_bytes;
-    if ((boundary & (boundary - 1)) != 0) {
-        fail(ErrorCode::value, "dma.boundary_bytes is ", boundary,
-             ", but must be a power of two, or 0");
-    }
-}
 
 JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only) {

@@ -33,4 +33,7 @@ struct DeviceConfig {
     models::DmaConfig dma;
 };
 
+/// Throws `Error` for a setting outside its bounds.
+void require_legal(const DeviceConfig& config);
+
 }  // namespace tcgen05::detail

@@ -48,9 +48,6 @@ public:
 /// The host's memory for a tile's seven operands and a second D. It is kept from job to job.
 using TileBuffers = std::array<std::vector<std::uint8_t>, 8>;
 
-/// Throws `Error` for a setting outside its bounds.
-void require_legal(const DeviceConfig& config);
-
 /// Returns at the modelled end of the job. Whatever goes wrong with it is in the result.
 JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only = false);
