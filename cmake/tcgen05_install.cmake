@@ -52,9 +52,9 @@ foreach(export tcgen05-targets tcgen05-tlm-targets)
     install(EXPORT ${export} NAMESPACE tcgen05:: DESTINATION ${package_folder})
 endforeach()
 configure_file(cmake/tcgen05-config.cmake.in ${staging}/tcgen05-config.cmake @ONLY)
-# Before 1.0, a minor version may change the interface.
+# A project that was written against one release keeps working with the later ones.
 write_basic_package_version_file(${staging}/tcgen05-config-version.cmake
-                                 VERSION ${PROJECT_VERSION} COMPATIBILITY SameMinorVersion)
+                                 VERSION ${PROJECT_VERSION} COMPATIBILITY AnyNewerVersion)
 install(FILES ${staging}/tcgen05-config.cmake ${staging}/tcgen05-config-version.cmake
               cmake/tcgen05_systemc.cmake
         DESTINATION ${package_folder})

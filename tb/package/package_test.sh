@@ -123,9 +123,8 @@ versions_and_components() {
     configure find_package -DFIND_ARGUMENTS="COMPONENTS;core;io;OPTIONAL_COMPONENTS;tlm"
     prints "SystemC was not found" refused configure find_package -DFIND_ARGUMENTS="QUIET;COMPONENTS;tlm"
     prints "no component oi" refused configure find_package -DFIND_ARGUMENTS="COMPONENTS;oi"
-    for version in 0.0.1 99; do
-        prints "compatible with requested version" refused configure find_package -DFIND_ARGUMENTS=$version
-    done
+    configure find_package -DFIND_ARGUMENTS=0.0.1 >/dev/null
+    prints "compatible with requested version" refused configure find_package -DFIND_ARGUMENTS=99
 }
 
 # Each way wins over those before it, which stay in the cache.
