@@ -54,11 +54,22 @@ std::optional<Format> optional_format(OptionalName text) {
     return text ? std::optional(parse_format(*text)) : std::nullopt;
 }
 
-/// Checks or rounds the items, as `gemm` does its operands.
-Words words_of(const Items& items, Format format, std::vector<std::string>& warnings) {
+Grid to_grid(const Items& items) {
     Array array = to_array(items);
     const std::string role = std::exchange(array.name, {});
-    return without_gil([&] { return to_words(Grid(array, role), format, {}, warnings); });
+    return {array, role};
+}
+
+/// For an argument that can only be words, so that signed integers will do.
+Words words_of(const Items& items, Format format, std::vector<std::string>& warnings) {
+    const Grid grid = to_grid(items);
+    return without_gil([&] { return to_words(grid, format, {}, warnings); });
+}
+
+/// Checks or rounds the items, as `gemm` does its operands.
+Words elements_of(const Items& items, Format format, std::vector<std::string>& warnings) {
+    require_numbers(to_grid(items), format);
+    return words_of(items, format, warnings);
 }
 
 /// The owner, address, shape, strides, DLPack code, bits and lanes, and whether it may be written.
@@ -101,7 +112,6 @@ std::map<std::string, std::size_t> sizes(Name text, std::size_t k) {
     const Operation op = parse_operation(text);
     return {{"instruction_k", instruction_k(op)},
             {"scale_block_k", scale_block_k(op)},
-            {"chunk_k", chunk_k(op)},
             {"stored_k", stored_k(op, k)},
             {"scale_blocks", scale_blocks(op, k)},
             {"metadata_words", metadata_words(op, k)}};
@@ -231,7 +241,7 @@ NumpyArray mask_items(Name operation, const Items& values) {
 auto compress_items(Name text, const Items& a) {
     std::vector<std::string> warnings;
     const Operation operation = parse_operation(text);
-    const Words full = words_of(a, operation.a_type, warnings);
+    const Words full = elements_of(a, operation.a_type, warnings);
     SparseMatrix half = without_gil([&] { return compress(operation, full.view); });
     return std::tuple(to_numpy(std::move(half.values)), to_numpy(std::move(half.metadata)),
                       warnings);
@@ -240,7 +250,7 @@ auto compress_items(Name text, const Items& a) {
 auto expand_items(Name text, const Items& a, const Items& metadata, const TargetNames& target) {
     std::vector<std::string> warnings;
     const Operation operation = parse_operation(text);
-    const Words half = words_of(a, operation.a_type, warnings);
+    const Words half = elements_of(a, operation.a_type, warnings);
     const Words nibbles = words_of(metadata, Format::s32, warnings);
     Matrix full =
         without_gil([&] { return expand(operation, half.view, nibbles.view, to_target(target)); });

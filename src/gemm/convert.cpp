@@ -1,4 +1,4 @@
-// `encode` and `decode`, for whole matrices.
+// Between numbers and words, for whole matrices.
 #include <tcgen05/matrix.h>
 
 #include "gemm/grid.h"
@@ -6,6 +6,37 @@
 #include "support/text.h"
 
 namespace tcgen05 {
+
+void require_numbers(const Grid& grid, std::string_view name, int bits, bool is_integer,
+                     bool is_signed) {
+    if (grid.holds_floats() || grid.dtype < Dtype::s8) return;
+    const int item_bits = grid.items.container_bits;
+    if (!is_integer) {
+        fail(ErrorCode::value, grid.name, " holds int", item_bits, ": give the values of ", name,
+             " as floats, or its words as unsigned integers");
+    }
+    if (is_signed && item_bits <= bits) return;
+    const std::uint64_t sign_bit = std::uint64_t{1} << (item_bits - 1);
+    const std::uint64_t largest = ~std::uint64_t{0} >> (64 - bits) >> (is_signed ? 1 : 0);
+    const std::uint64_t most_negative = is_signed ? largest + 1 : 0;
+    for (std::size_t row = 0; row < grid.rows(); ++row) {
+        for (std::size_t column = 0; column < grid.columns(); ++column) {
+            const std::uint64_t item = grid.get(row, column);
+            const bool negative = (item & sign_bit) != 0;
+            const std::uint64_t magnitude = negative ? 2 * sign_bit - item : item;
+            if (magnitude <= (negative ? most_negative : largest)) continue;
+            fail_at(grid, row, column,
+                    Error(ErrorCode::value,
+                          concat(negative ? "-" : "", magnitude, " is not a value of ", name,
+                                 ". Only unsigned integers are taken as raw words")));
+        }
+    }
+}
+
+void require_numbers(const Grid& grid, Format format) {
+    const FormatInfo& row = info(format);
+    require_numbers(grid, row.name, row.bits, row.is_integer(), row.is_signed);
+}
 
 Matrix encode(Format format, const Array& values, Overflow overflow) {
     const DefaultFloatMode mode;

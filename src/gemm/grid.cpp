@@ -192,11 +192,6 @@ void fail_at(const Grid& grid, std::size_t row, std::size_t column, const Error&
 Words to_words(const Grid& grid, Format format, const Workers& workers,
                std::vector<std::string>& warnings) {
     if (grid.holds_floats()) return round_floats(grid, format, workers, warnings);
-    if (grid.dtype == Dtype::s64 && !info(format).is_integer()) {
-        // NumPy makes these from a list such as [1, 2, 3], which was hardly meant as words.
-        warnings.push_back(concat(grid.name, " holds int64, which is taken as raw words of ",
-                                  name(format), grid.values_advice()));
-    }
     return check_integers(grid, format, workers);
 }
 

@@ -86,6 +86,13 @@ struct Words {
     View view;
 };
 
+/// Signed integers in an operand are numbers, not words. Refuses those that the type `name` does
+/// not have, and all of them if it is not an integer type: nobody can tell whether [1, 2] meant
+/// words.
+void require_numbers(const Grid& grid, std::string_view name, int bits, bool is_integer,
+                     bool is_signed);
+void require_numbers(const Grid& grid, Format format);
+
 /// Checks that integers are words of the format, or rounds floats to it. Copies only if it must.
 Words to_words(const Grid& grid, Format format, const Workers& workers,
                std::vector<std::string>& warnings);

@@ -113,8 +113,15 @@ void naming(const std::string& name, Action action) {
     try {
         action();
     } catch (const Error& error) {
-        fail(error.code(), name, ": ", error.what());
+        const bool is_named = std::string_view(error.what()).rfind(name + ' ', 0) == 0;
+        fail(error.code(), is_named ? "" : name + ": ", error.what());
     }
+}
+
+Words operand_words(const Grid& grid, Format format, const Workers& workers,
+                    std::vector<std::string>& warnings) {
+    require_numbers(grid, format);
+    return to_words(grid, format, workers, warnings);
 }
 
 /// `block` counts the elements of the array that share a scale.
@@ -129,9 +136,10 @@ GemmInputs::Side convert(const Given& given, std::optional<Format> scale_type, s
                 {Conversion::quantised, blocks.tensor_scale}};
     }
     GemmInputs::Side side;
-    side.elements = to_words(given.grid, given.packed ? Format::u8 : given.type, workers, warnings);
-    if (given.packed) side.elements = turn(to_nibbles(turn(side.elements)));
-    if (scale_type) side.scales = to_words(*given.scales, *scale_type, workers, warnings);
+    side.elements =
+        given.packed ? turn(to_nibbles(turn(to_words(given.grid, Format::u8, workers, warnings))))
+                     : operand_words(given.grid, given.type, workers, warnings);
+    if (scale_type) side.scales = operand_words(*given.scales, *scale_type, workers, warnings);
     if (scale_type && given.interleaved) {
         naming(given.scales->name, [&] {
             side.scales = Words(deinterleave_scales(side.scales.view, given.lines(),
@@ -211,7 +219,7 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
         // After a factor C is added in f32, so its values need not fit the accumulator's type.
         inputs.c_type = request.alpha && c->holds_floats() ? Format::f32 : operation.d_type;
         const Workers for_c = workers_for(options, "converting C");
-        inputs.c = broadcast(to_words(*c, inputs.c_type, for_c, warnings), m, n);
+        inputs.c = broadcast(operand_words(*c, inputs.c_type, for_c, warnings), m, n);
     }
     return inputs;
 }

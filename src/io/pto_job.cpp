@@ -110,11 +110,8 @@ std::uint64_t word_of_integer(Type type, const Grid& grid, std::uint64_t item) {
 
 void fill_tile(pto::Tile& tile, const Grid& grid) {
     const Type type = tile.descriptor.type;
-    if (grid.dtype == Dtype::s64 && pto::is_float(type)) {
-        // As words, the list [1, 2] would be two subnormals.
-        fail(ErrorCode::value, grid.name, " holds int64: give the values of ", name(type),
-             " as floats, or its words as unsigned integers");
-    }
+    require_numbers(grid, name(type), pto::bits(type), !pto::is_float(type),
+                    is_signed_integer(type));
     if (!grid.holds_floats() && pto::is_float(type) &&
         grid.items.container_bits < pto::bits(type)) {
         fail(ErrorCode::value, grid.name, " has ", grid.items.container_bits,

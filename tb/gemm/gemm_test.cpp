@@ -226,22 +226,23 @@ TEST(Gemm, VectorsAndCFollowNumPy) {
 }
 
 TEST(Gemm, IntegersMustBeWordsOfTheFormat) {
-    const auto times_one = [](const char* operation, std::int64_t item) {
+    const auto times_one = [](const char* operation, std::int64_t item, Dtype dtype = Dtype::s64) {
         const std::vector<std::int64_t> items{0, item};
         const std::vector<std::int8_t> c{-1};
         Dot product(operation, {}, {1, 1});
-        product.request.a.elements = array(items, Dtype::s64, 1, 2);
+        product.request.a.elements = array(items, dtype, 1, 2);
         if (product.request.operation.d_type == Format::s32) {
             product.request.c = array(c, Dtype::s8, 1, 1);
         }
         return product.value();
     };
     EXPECT_EQ(times_one("s8", -128), -129);
-    EXPECT_EQ(times_one("s8", 0xfe), -3);
-    EXPECT_EQ(times_one("bf16", 0xc000), -2);
+    EXPECT_EQ(times_one("s8", 0xfe, Dtype::u64), -3);
+    EXPECT_EQ(times_one("bf16", 0xc000, Dtype::u64), -2);
     expect_error(ErrorCode::value, "A, row 0, column 1: -129", [&] { times_one("s8", -129); });
-    expect_error(ErrorCode::value, "-1 does not fit", [&] { times_one("u8", -1); });
-    expect_error(ErrorCode::value, "0x40 does not fit the 6 bits", [&] { times_one("e3m2", 64); });
+    expect_error(ErrorCode::value, "-1 is not a value", [&] { times_one("u8", -1); });
+    expect_error(ErrorCode::value, "0x40 does not fit the 6 bits",
+                 [&] { times_one("e3m2", 64, Dtype::u64); });
 }
 
 TEST(Gemm, WarnsOfValuesThatTheFormatLoses) {

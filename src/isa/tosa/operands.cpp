@@ -77,15 +77,8 @@ struct Encoding {
     Format format;
     int bits;
     double steps_in_one;
-    bool is_number;  ///< An array of integers holds its values, not its words.
+    bool is_number;  ///< i8 or i16.
 };
-
-double integer_at(const Grid& grid, std::size_t row, std::size_t column) {
-    const std::uint64_t item = grid.get(row, column);
-    const std::uint64_t sign_bit = std::uint64_t{1} << (grid.items.container_bits - 1);
-    const bool negative = grid.dtype >= Dtype::s8 && (item & sign_bit) != 0;
-    return negative ? -static_cast<double>(2 * sign_bit - item) : static_cast<double>(item);
-}
 
 template <typename WordAt>
 void fill_batch(const Grid& grid, const MutableView& words, WordAt word_at) {
@@ -105,21 +98,22 @@ void read_batch(const Grid& grid, const Encoding& encoding, const MutableView& w
     if (grid.holds_floats() && grid.format != encoding.format) {
         const Values values(grid);
         fill_batch(grid, words, [&](Index i, Index j) { return encoding.exact(values(i, j)); });
-    } else if (!encoding.is_number) {
-        if (grid.dtype == Dtype::s64) {
-            // NumPy makes these from a list such as [1, 2, 3], which was hardly meant as words.
-            fail(ErrorCode::value, grid.name, " holds int64: give the values of ", encoding.name,
-                 " as floats, or its words as unsigned integers");
-        }
-        std::vector<std::string> unused;  // Only rounding and int64 are warned of.
-        const Words given = to_words(grid, encoding.format, Workers(), unused);
-        fill_batch(grid, words, [&](Index i, Index j) { return given.view.get(i, j); });
-    } else if (grid.items.container_bits == encoding.bits) {
-        fill_batch(grid, words, [&](Index i, Index j) { return grid.items.get(i, j); });
-    } else {
-        fill_batch(grid, words,
-                   [&](Index i, Index j) { return encoding.exact(integer_at(grid, i, j)); });
+        return;
     }
+    // int8 is how NumPy holds mxint8, whose values are 64ths.
+    const bool takes_numbers =
+        encoding.is_number || (encoding.format == Format::s8 && grid.dtype == Dtype::s8);
+    require_numbers(grid, encoding.name, encoding.bits, takes_numbers, true);
+    std::vector<std::string> unused;  // Only rounding is warned of.
+    const Words given = to_words(grid, encoding.format, Workers(), unused);
+    fill_batch(grid, words, [&](Index i, Index j) {
+        const std::uint32_t word = given.view.get(i, j);
+        // i16 was read as s32, which has more words.
+        if (grid.dtype < Dtype::s8 && word > low_bits(encoding.bits)) {
+            fail(ErrorCode::value, hex(word), " does not fit a word of ", encoding.name);
+        }
+        return word & low_bits(encoding.bits);
+    });
 }
 
 /// TOSA takes the least scale under which the block's largest magnitude does not round past the
