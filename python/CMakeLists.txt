@@ -51,12 +51,9 @@ nanobind_add_stub(tcgen05_python
     MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS tcgen05_extension)
 
 if(SKBUILD)
-    if(TARGET hwy)  # Downloaded, and so linked in.
-        install(FILES $<TARGET_PROPERTY:hwy,SOURCE_DIR>/LICENSE-BSD3 RENAME LICENSE-highway
-                DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)
+    if(TCGEN05_SIMD)
+        include(highway.cmake)
     endif()
-    # For a shared Highway that the loader would not find by itself.
-    set_target_properties(tcgen05_extension PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS tcgen05_extension DESTINATION tcgen05 COMPONENT python)
     install(FILES ${package}/_core.pyi DESTINATION tcgen05 COMPONENT python)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/golden DESTINATION tcgen05_model COMPONENT python)

@@ -16,6 +16,7 @@ installed = {
     str(file)
     for file in metadata.files("tcgen05")
     if file.suffix != ".pyc" and not file.parts[0].endswith(".dist-info")
+    if not file.name.startswith("libhwy.")  # It is there if the system's is a shared library.
 }
 extension = Path(import_module("tcgen05._core").__file__).name
 expected = {

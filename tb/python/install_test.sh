@@ -42,6 +42,8 @@ if command -v readelf >/dev/null; then
     needed=$(readelf --dynamic venv/lib/python*/site-packages/tcgen05/_core.*.so | grep NEEDED)
     ! grep -vE '\[(lib(c|m|pthread|gcc_s|stdc\+\+|hwy)\.so|ld-linux)' <<<"$needed" ||
         fail "the extension needs the libraries above"
+    ! ldd venv/lib/python*/site-packages/tcgen05/_core.*.so | grep libhwy | grep -v /site-packages/ ||
+        fail "the extension needs a Highway that is not in the package"
 fi
 
 venv/bin/pip uninstall --quiet --yes numpy ml_dtypes
