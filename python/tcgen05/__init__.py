@@ -15,6 +15,7 @@ __all__ = [
     "BlockFormat",
     "Comparison",
     "Datapath",
+    "DroppedBits",
     "Explanation",
     "GemmError",
     "GemmResult",
@@ -56,24 +57,23 @@ __all__ = [
 ]
 
 _SUBMODULES = ("pto", "tosa")
+_PARTS = "operations config timing layouts numbers products sparse explain generate"
 
 if _TYPE_CHECKING:
     from . import pto as pto
     from . import tosa as tosa
-    from ._explain import Explanation, NearbyRule, Step, Term, explain
+    from ._config import read_config
+    from ._explain import DroppedBits, Explanation, NearbyRule, Step, Term, explain
     from ._generate import Vector, generate
+    from ._layouts import deinterleave_scales, interleave_scales, pack, unpack
     from ._numbers import (
         BlockFormat,
         Comparison,
         Quantised,
         compare,
         decode,
-        deinterleave_scales,
         encode,
-        interleave_scales,
-        pack,
         quantise,
-        unpack,
     )
     from ._operations import (
         Datapath,
@@ -86,23 +86,15 @@ if _TYPE_CHECKING:
     )
     from ._products import GemmError, GemmResult, gemm, gemm_report, mma
     from ._sparse import SparseMatrix, compress, expand, prune
-    from ._timing import GemmTile, GemmTiming, Timing, gemm_timing, instruction_timing, read_config
+    from ._timing import GemmTile, GemmTiming, Timing, gemm_timing, instruction_timing
 else:
     # The names load on first use, because tcgen05_model imports this package and needs no NumPy.
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _import_module(f".{name}", __name__)
         if name in __all__:
-            for part in (
-                "_operations",
-                "_timing",
-                "_numbers",
-                "_products",
-                "_sparse",
-                "_explain",
-                "_generate",
-            ):
-                module = _import_module(f".{part}", __name__)
+            for part in _PARTS.split():
+                module = _import_module(f"._{part}", __name__)
                 if hasattr(module, name):
                     return globals().setdefault(name, getattr(module, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

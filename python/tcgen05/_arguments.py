@@ -1,10 +1,15 @@
 """Checks of plain arguments, so that an error names the argument and not a C++ overload."""
 
+import inspect
 import operator
 import sys
 import warnings
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Call = TypeVar("_Call")
+_Result = TypeVar("_Result")
 
 
 def text(name: str, value: object) -> str:
@@ -54,3 +59,32 @@ def warn(messages: Iterable[str]) -> None:
         while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
             level += 1
         warnings.warn(message, RuntimeWarning, stacklevel=level)
+
+
+def with_arguments_of(
+    record: Callable[_Arguments, _Call],
+) -> Callable[[Callable[[_Call], _Result]], Callable[_Arguments, _Result]]:
+    """Makes a function of a dataclass into one of its fields, which help() and type checkers see.
+
+    So functions share their long lists of keywords, and each is written once.
+    """
+
+    def decorate(body: Callable[[_Call], _Result]) -> Callable[_Arguments, _Result]:
+        name = body.__name__
+        signature = inspect.signature(record).replace(
+            return_annotation=body.__annotations__["return"]
+        )
+
+        def function(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+            try:
+                call = record(*args, **kwargs)
+            except TypeError as error:  # Python's message would name the dataclass.
+                raise TypeError(f"{name}{str(error).partition('__init__')[2]}") from None
+            return body(call)
+
+        function.__name__ = function.__qualname__ = name
+        function.__module__, function.__doc__ = body.__module__, body.__doc__
+        function.__dict__["__signature__"] = signature
+        return function
+
+    return decorate

@@ -52,6 +52,14 @@ _NIBBLES = {DTYPES["u4"]: np.uint8, DTYPES["s4"]: np.int8}
 _NARROW_FLOAT_BITS = {DTYPES["e2m1"]: 4, DTYPES["e2m3"]: 6, DTYPES["e3m2"]: 6}
 #: The names of the C++ `Dtype`.
 _ITEM_TYPES = FORMATS | _INTEGERS | {np.dtype(np.float64): "f64", E2M1_PAIRS: "u8"}
+_OTHER_SPELLINGS = {dtype.name: format for dtype, format in FORMATS.items()} | {
+    "fp32": "f32",
+    "fp16": "f16",
+    "fp8": "e4m3",
+    "fp4": "e2m1",
+    "i8": "s8",
+    "e8m0": "ue8m0",
+}
 #: By DLPack's code, bits and lanes.
 _DLPACK_DTYPES = {
     **{(int(each.kind == "u"), 8 * each.itemsize, 1): each for each in _INTEGERS},
@@ -186,5 +194,19 @@ def from_rows(words: Any, format: str, like: Array) -> Array:
     return np.asarray(words).view(DTYPES[format]).reshape(shape)
 
 
+def holds_signed(array: Array) -> bool:
+    """Whether it is an array of plain signed integers, which in an operand are numbers."""
+    return holds_words(array) and array.dtype.kind == "i"
+
+
+def refuse_other_spelling(name: str, value: object) -> None:
+    """Says what this package calls a type that is given as NumPy or PyTorch has it."""
+    spelling = str(getattr(value, "__name__", value)).lower().removeprefix("torch.")
+    if format := _OTHER_SPELLINGS.get(spelling):
+        error = ValueError if isinstance(value, str) else TypeError
+        raise error(f"{name} is {value!r}: write {format!r}")
+
+
 def format_name(name: str, value: object) -> str:
+    refuse_other_spelling(name, value)
     return choice(name, value, DTYPES)

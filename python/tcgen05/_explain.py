@@ -1,23 +1,27 @@
 """How one word of D arises."""
 
+from __future__ import annotations
+
 import dataclasses
 import json
 import math
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from ._arguments import integer
-from ._arrays import DTYPES, Input
+from . import _core
+from ._arguments import integer, warn, with_arguments_of
+from ._arrays import DTYPES
+from ._calls import CoreCall
 from ._operations import Datapath, Operation, Rounding, Target
-from ._products import prepare_mma
 
 #: Exact. Only an infinity or a NaN is a float.
 Exact = Fraction | float
 
 
-class Term(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Term:
     """A product, a group of FP4 products, C, or the result carried from an earlier step."""
 
     source: Literal["product", "group", "c", "carried"]
@@ -35,7 +39,8 @@ class Term(NamedTuple):
     lost_bits: int
 
 
-class Step(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Step:
     """One fused sum, or one integer instruction."""
 
     role: Literal["fused", "final_addition", "integer"]
@@ -50,7 +55,18 @@ class Step(NamedTuple):
     rounding_error: float
 
 
-class NearbyRule(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class DroppedBits:
+    """A tf32 operand that the tensor core reads as another number than its word suggests."""
+
+    operand: Literal["a", "b"]
+    k: int
+    word: int
+    used: int
+
+
+@dataclasses.dataclass(frozen=True)
+class NearbyRule:
     """A rule that would give another word, with the target or datapath that has it, if any."""
 
     description: str
@@ -70,12 +86,12 @@ class Explanation:
     ulps: int | None
     targets: dict[Target, int]
     rules: list[NearbyRule]
-    dropped: list[tuple[str, int, int, int]]  #: Of tf32: the operand, k, its word, the word used.
+    dropped: list[DroppedBits]
     steps: list[Step] = dataclasses.field(repr=False)
-    text: str = dataclasses.field(repr=False)
+    _text: str = dataclasses.field(repr=False)
 
     def __str__(self) -> str:
-        return self.text
+        return self._text
 
 
 def _exact(number: dict[str, Any]) -> Exact:
@@ -112,26 +128,32 @@ def _as_word(got: Any, d_type: str) -> int:
     raise TypeError(f"got must be a raw word or a numpy.{dtype}, not {got!r}")
 
 
-def explain(
-    a: Input,
-    b: Input,
-    c: Input | None = None,
-    *,
-    row: int = 0,
-    column: int = 0,
-    got: int | np.generic | None = None,
-    max_steps: int = 8,
-    **keywords: Any,
-) -> Explanation:
-    """The steps behind one word of `mma(a, b, c, **keywords)`.
+@dataclasses.dataclass(kw_only=True)
+class _ExplainCall(CoreCall):
+    row: int = 0
+    column: int = 0
+    got: int | np.generic | None = None
+    max_steps: int = 8
+
+
+@with_arguments_of(_ExplainCall)
+def explain(call: _ExplainCall) -> Explanation:
+    """The steps behind one word of what `mma` returns for these arguments.
 
     With `got`, a raw word or an element of D's dtype, it finds the nearby rules that give that.
     `max_steps` limits only the drawing.
     """
-    product = prepare_mma(a, b, c, **keywords)
-    word = None if got is None else _as_word(got, product.operation.d_type)
-    place = integer("row", row), integer("column", column)
-    text, data = product.explain(*place, word, integer("max_steps", max_steps))
+    product = call.product()
+    product.require_single("explain")
+    text, data, warnings = _core.explain(
+        *product.arguments(()),
+        row=integer("row", call.row),
+        column=integer("column", call.column),
+        got=None if call.got is None else _as_word(call.got, product.operation.d_type),
+        max_steps=integer("max_steps", call.max_steps),
+        **product.options,
+    )
+    warn(warnings)
     found = json.loads(data)
     return Explanation(
         product.operation,
@@ -142,7 +164,10 @@ def explain(
         found["ulps"],
         {Target(**each["target"]): int(each["word"], 16) for each in found["targets"]},
         [_rule(rule) for rule in found["rules"]],
-        [(x["operand"], x["k"], int(x["word"], 16), int(x["used"], 16)) for x in found["dropped"]],
+        [
+            DroppedBits(x["operand"], x["k"], int(x["word"], 16), int(x["used"], 16))
+            for x in found["dropped"]
+        ],
         [_step(step) for step in found["steps"]],
         text,
     )

@@ -1,7 +1,11 @@
 """Seeded stimulus, aimed at the corners of the arithmetic."""
 
+from __future__ import annotations
+
+import dataclasses
+import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _core
 from ._arguments import integer
@@ -9,7 +13,8 @@ from ._arrays import Array
 from ._operations import DatapathLike, OperationLike, parse_operation, to_datapath, to_target
 
 
-class Vector(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Vector:
     """One MMA as raw words, in the shapes that `mma` takes."""
 
     a: Array
@@ -48,4 +53,4 @@ def generate(
     )
     start = integer("first", first, highest=2**63)
     found: Iterator[Any] = map(generator.at, range(start, start + integer("count", count)))
-    return map(Vector._make, found)
+    return itertools.starmap(Vector, found)

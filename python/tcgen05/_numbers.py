@@ -1,25 +1,27 @@
-"""Numbers in and out: encoding, quantisation, the layouts of checkpoints, and comparison."""
+"""Numbers in and out: encoding, quantisation and comparison."""
 
+from __future__ import annotations
+
+import dataclasses
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import choice, integer, optional_number
+from ._arguments import choice, integer, optional_number, warn
 from ._arrays import (
     DTYPES,
-    E2M1_PAIRS,
     FORMATS,
     Array,
     Input,
-    as_array,
     as_rows,
     format_name,
     from_rows,
     holds_words,
     to_items,
 )
+from ._layouts import as_unpacked
 from ._operations import OperationLike, parse_operation
 
 
@@ -39,7 +41,8 @@ class Quantised(NamedTuple):
     tensor_scale: float | None  #: With ue4m3 scales only.
 
 
-class Comparison(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Comparison:
     """What `compare` found."""
 
     mismatches: int  #: Words that differ in any bit.
@@ -47,12 +50,6 @@ class Comparison(NamedTuple):
     largest_ulps: int
     mean_ulps: float
     position: tuple[int, ...] | None  #: Of the largest distance, or else of the first mismatch.
-
-
-def as_unpacked(name: str, value: Input) -> Array:
-    """With one element in each item, even if the tensor has two."""
-    array = as_array(name, value)
-    return unpack("e2m1", array) if array.dtype == E2M1_PAIRS else array
 
 
 def _as_values(name: str, value: Input) -> Array:
@@ -79,7 +76,7 @@ def _as_words(name: str, value: Input, format: str) -> Array:
 
 
 def encode(
-    format: str, values: Input, overflow: Literal["special", "saturate"] = "special"
+    format: str, values: Input, *, overflow: Literal["special", "saturate"] = "special"
 ) -> Array:
     """The values rounded to nearest even, in the format's dtype. View it as integers for the words.
 
@@ -93,19 +90,21 @@ def encode(
 
 
 def decode(format: str, words: Input) -> NDArray[np.float64]:
-    """The exact values of raw words, or of an array in the format's dtype."""
+    """The values that a tensor core reads in raw words, or in an array of the format's dtype."""
     format = format_name("format", format)
     array = _as_words("words", words, format)
     values = np.empty(array.shape, np.float64)
     _core.decode_items(format, to_items(as_rows(array), "words"), values.reshape(-1))
+    if format == "ue4m3" and np.any((array.view(f"u{array.itemsize}") > 0x80) & (values > 0)):
+        warn(["words holds negative values of e4m3. ue4m3 ignores their sign"])
     return values
 
 
 def quantise(
     format: OperationLike | BlockFormat,
     values: Input,
-    tensor_scale: Input | None = None,
     *,
+    tensor_scale: Input | None = None,
     threads: int = 0,
 ) -> Quantised:
     """Quantises in blocks along the last axis, so B goes in as N x K.
@@ -138,70 +137,7 @@ def quantise(
     )
 
 
-def _as_bytes(name: str, array: Array) -> NDArray[np.uint8]:
-    if array.itemsize != 1:
-        if array.size and not holds_words(array):
-            raise TypeError(f"{name} has dtype {array.dtype}, but must have one byte an item")
-        if array.min(initial=0) < 0 or array.max(initial=0) > 255:
-            raise ValueError(f"{name} holds a word outside 0 to 255")
-        array = array.astype(np.uint8)
-    return np.atleast_1d(array).view(np.uint8)
-
-
-def pack(elements: Input) -> NDArray[np.uint8]:
-    """4-bit elements two to a byte along the last axis, low nibble first, as in checkpoints."""
-    array = as_unpacked("elements", elements)
-    if holds_words(array):
-        if array.min(initial=0) < 0 or array.max(initial=0) > 15:
-            raise ValueError("elements holds a word outside 0 to 15")
-        array = array.astype(np.uint8)
-    elif array.size and FORMATS.get(array.dtype) not in ("e2m1", "u4", "s4"):
-        raise TypeError(
-            f"elements has dtype {array.dtype}, but must hold a 4-bit type or its words"
-        )
-    words = _as_bytes("elements", array) & 15
-    if words.shape[-1] % 2:
-        raise ValueError(f"elements has {words.shape[-1]} in a row, but a byte takes two")
-    return np.asarray(words[..., ::2] | words[..., 1::2] << 4, np.uint8)
-
-
-def unpack(format: str, packed: Input) -> Array:
-    """The reverse of `pack`, into the dtype of e2m1, u4 or s4."""
-    dtype = DTYPES[choice("format", format, ("e2m1", "u4", "s4"))]
-    array = as_array("packed", packed)
-    if array.size and not holds_words(array) and array.dtype != E2M1_PAIRS:
-        raise TypeError(f"packed has dtype {array.dtype}, but must hold bytes, such as uint8")
-    pairs = _as_bytes("packed", array)
-    words = np.stack([pairs & 15, pairs >> 4], axis=-1)
-    return words.reshape(*pairs.shape[:-1], 2 * pairs.shape[-1]).view(dtype)
-
-
-def _rearranged(scales: Input, shape: tuple[int, int] | None) -> Array:
-    array = as_array("scales", scales)
-    words = np.atleast_2d(_as_bytes("scales", array))
-    batch = words.shape[:-2]
-    # An empty batch still needs the shape of one matrix.
-    matrices = [np.zeros(words.shape[-2:], np.uint8)]
-    if 0 not in batch:
-        matrices = [words[index] for index in np.ndindex(batch)]
-    result = np.stack(
-        [_core.rearrange_scales(to_items(each, "scales"), shape) for each in matrices]
-    )
-    dtype = array.dtype if array.itemsize == 1 else words.dtype
-    return np.resize(result, batch + result.shape[1:]).view(dtype)
-
-
-def interleave_scales(scales: Input) -> Array:
-    """From rows x blocks to the 128 x 4 layout of cuBLAS and CUTLASS, padded with zeros."""
-    return _rearranged(scales, None)
-
-
-def deinterleave_scales(scales: Input, rows: int, blocks: int) -> Array:
-    """From the 128 x 4 layout, as a matrix of any shape or as a vector, to rows x blocks."""
-    return _rearranged(scales, (integer("rows", rows), integer("blocks", blocks)))
-
-
-def compare(expected: Input, actual: Input, format: str | None = None) -> Comparison:
+def compare(expected: Input, actual: Input, *, format: str | None = None) -> Comparison:
     """Compares two arrays bit for bit. `format` is needed only if both hold raw words."""
     left, right = as_unpacked("expected", expected), as_unpacked("actual", actual)
     if left.shape != right.shape:

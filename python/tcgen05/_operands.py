@@ -1,5 +1,7 @@
 """The arrays of a product, and the operation that they stand for."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 import math
@@ -15,6 +17,7 @@ from ._arrays import (
     FORMATS,
     Array,
     format_name,
+    holds_signed,
     holds_words,
 )
 from ._numbers import decode, encode
@@ -28,10 +31,10 @@ class Operand:
     name: str
     elements: Array
     scales: Array | None = None
-    tensor_scale: float | None = None
     #: The caller's option. It applies only to raw words of a 4-bit type.
     packed: bool = False
     transposed: bool = False
+    tensor_scale: float | None = None
 
     def __post_init__(self) -> None:
         if self.elements.ndim == 0:
@@ -63,41 +66,47 @@ class Operand:
         return None if format in ("f32", "s32", "ue8m0") else format
 
     def unknown_format(self) -> TypeError:
-        what = (
-            "raw words" if holds_words(self.elements) else "values, which are not rounded unasked"
-        )
+        what = "values, which are not rounded unasked"
+        if holds_words(self.elements):
+            what = "numbers" if holds_signed(self.elements) else "raw words"
+        example = "s8" if holds_signed(self.elements) else "bf16"
         return TypeError(
             f"{self.name} holds {self.elements.dtype} {what}: name their format, as in "
-            f"op='bf16' or {self.name}_type='e4m3'"
+            f"op={example!r} or {self.name}_type={example!r}"
         )
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(kw_only=True)
 class OperationArguments:
     """An operation as a call gives it: by its name, in parts, or not at all."""
 
-    op: OperationLike | None
-    kind: str | None
-    a_type: str | None
-    b_type: str | None
-    d_type: str | None
-    scale_type: str | None
-    scale_vec: int | None
-    sparse: bool
-    saturate: bool
+    op: OperationLike | None = None
+    kind: str | None = None
+    a_type: str | None = None
+    b_type: str | None = None
+    d_type: str | None = None
+    scale_type: str | None = None
+    scale_vec: int | None = None
+    saturate: bool = False
 
-    def resolve(
-        self, a: Operand, b: Operand, c: Array | None, interleaved: bool, alpha: float | None = None
+    def operation(
+        self,
+        a: Operand,
+        b: Operand,
+        c: Array | None,
+        sparse: bool,
+        interleaved: bool,
+        alpha: float | None = None,
     ) -> Operation:
         parts = self._parts()
         if self.op is None:
-            operation = self._infer(parts, a, b, interleaved)
+            operation = self._infer(parts, a, b, sparse, interleaved)
             if c is not None and self.d_type is None:
                 _require_exact_c(c, operation, type_of_c(operation, alpha))
         elif parts:
             raise TypeError(f"op names the whole operation, so leave out {', '.join(parts)}")
         else:
-            suffixes = ".sat" * bool(self.saturate) + ".sp" * bool(self.sparse)
+            suffixes = ".sat" * bool(self.saturate) + ".sp" * bool(sparse)
             operation = parse_operation(parse_operation(self.op).name + suffixes)
         for operand, format in ((a, operation.a_type), (b, operation.b_type)):
             if operand.elements.dtype == E2M1_PAIRS and format != "e2m1":
@@ -115,7 +124,9 @@ class OperationArguments:
             parts["scale_vec"] = integer("scale_vec", self.scale_vec)
         return parts
 
-    def _infer(self, parts: dict[str, Any], a: Operand, b: Operand, interleaved: bool) -> Operation:
+    def _infer(
+        self, parts: dict[str, Any], a: Operand, b: Operand, sparse: bool, interleaved: bool
+    ) -> Operation:
         of_kind = None
         if "kind" in parts:
             formats = {each.a_type for each in _matching(kind=parts["kind"])}
@@ -131,7 +142,7 @@ class OperationArguments:
         for operand in (a, b):
             if parts[f"{operand.name}_type"] is None:
                 raise operand.unknown_format()
-        parts |= {"sparse": bool(self.sparse), "saturate": bool(self.saturate)}
+        parts |= {"sparse": bool(sparse), "saturate": bool(self.saturate)}
         scaled = [each for each in (a, b) if each.scales is not None]
         return _by_scales(parts, scaled, b, interleaved) if scaled else _complete(**parts)
 
@@ -161,7 +172,9 @@ def _require_exact_c(c: Array, operation: Operation, format: str) -> None:
 
 @functools.lru_cache(maxsize=1024)
 def _complete(**parts: Any) -> Operation:
-    parts = dict.fromkeys(Operation.__match_args__) | {"sparse": False, "saturate": False} | parts
+    parts = (
+        dict.fromkeys(Operation.__dataclass_fields__) | {"sparse": False, "saturate": False} | parts
+    )
     return parse_operation(_core.complete_name(**parts))
 
 

@@ -1,5 +1,7 @@
 """Operations, targets and datapaths, and how the arguments of a call select them."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from collections.abc import Mapping
@@ -7,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from . import _core
 from ._arguments import choice, integer, optional_text, text
+from ._arrays import refuse_other_spelling
 
 Rounding: TypeAlias = Literal["toward_zero", "nearest_even", "down", "up"]
 Schedule: TypeAlias = Literal["chain", "split_then_add"]
@@ -26,6 +29,7 @@ class Operation:
     a_type: str
     b_type: str
     d_type: str
+    _: dataclasses.KW_ONLY
     scale_type: str | None = None
     scale_vec: int = 0
     sparse: bool = False
@@ -69,7 +73,17 @@ class Target(NamedTuple):
     instruction: str
 
 
-@dataclasses.dataclass(frozen=True)
+#: For advice only: the instruction that each GPU's fastest kernels use.
+_GPUS = {
+    "b200": Target("sm_100", "tcgen05"),
+    "h100": Target("sm_90", "wgmma"),
+    "h200": Target("sm_90", "wgmma"),
+    "a100": Target("sm_80", "mma"),
+    "v100": Target("sm_70", "mma"),
+}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Datapath:
     """The numbers in which floating-point adders differ. Start from `datapath(op)`."""
 
@@ -89,19 +103,26 @@ DatapathLike: TypeAlias = Datapath | Mapping[str, int | str | None]
 
 @functools.lru_cache(maxsize=1024)
 def _parsed(name: str) -> Operation:
-    return Operation(*_core.operation_fields(name))
+    values = _core.operation_fields(name)
+    fields: dict[str, Any] = dict(zip(Operation.__dataclass_fields__, values, strict=True))
+    return Operation(**fields)
 
 
 def parse_operation(op: OperationLike) -> Operation:
     """Takes a full name, or a short one such as "bf16", "e4m3.sp", "mxfp8" or "nvfp4"."""
-    return _parsed(op.name if isinstance(op, Operation) else text("op", op))
+    if isinstance(op, Operation):
+        return _parsed(op.name)
+    refuse_other_spelling("op", op)
+    return _parsed(text("op", op))
 
 
 def to_target(arch: str | None, instruction: str | None) -> Target:
     """The names as given. The library fills in those that are empty."""
-    return Target(
-        optional_text("arch", arch) or "", optional_text("instruction", instruction) or ""
-    )
+    name = optional_text("arch", arch) or ""
+    if name in _GPUS:
+        keywords = ", ".join(f"{key}={value!r}" for key, value in _GPUS[name]._asdict().items())
+        raise ValueError(f"arch is {arch!r}, which is a GPU: write {keywords}")
+    return Target(name, optional_text("instruction", instruction) or "")
 
 
 def targets() -> list[Target]:

@@ -1,5 +1,7 @@
 """Structured sparsity: from a dense A to the stored half with its metadata, and back."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +9,19 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import warn
-from ._arrays import DTYPES, Array, Input, as_array, as_rows, from_rows, holds_words, to_items
-from ._numbers import as_unpacked, decode
+from ._arrays import (
+    DTYPES,
+    Array,
+    Input,
+    as_array,
+    as_rows,
+    from_rows,
+    holds_signed,
+    holds_words,
+    to_items,
+)
+from ._layouts import as_unpacked
+from ._numbers import decode
 from ._operations import OperationLike, parse_operation, to_target
 
 
@@ -32,8 +45,11 @@ def prune(op: OperationLike, a: Input) -> Array:
     """
     operation = parse_operation(op)
     array = as_unpacked("a", a)
-    are_words = holds_words(array) or array.dtype in (DTYPES["u4"], DTYPES["s4"])
-    values = decode(operation.a_type, array) if are_words else array
+    values = array
+    if holds_signed(array):
+        values = array.astype(np.float64)
+    elif holds_words(array) or array.dtype in (DTYPES["u4"], DTYPES["s4"]):
+        values = decode(operation.a_type, array)
     kept = _core.prune_mask(operation.name, to_items(as_rows(values), "a"))
     pruned = array.copy()
     pruned[np.asarray(kept).reshape(array.shape) == 0] = 0

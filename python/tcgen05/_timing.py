@@ -1,20 +1,22 @@
-"""Configurations, and the cycles of instructions and whole GEMMs."""
+"""The cycles of instructions and whole GEMMs."""
 
+from __future__ import annotations
+
+import dataclasses
 import json
-import os
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from . import _core
-from ._arguments import integer, optional_text, text
-from ._operations import Datapath, OperationLike, parse_operation
+from ._arguments import integer, text
+from ._arrays import format_name
+from ._config import ConfigLike, as_json
+from ._operations import OperationLike, parse_operation
 
-#: A file, or its settings, nested or with dotted keys. None is the B200.
-ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 Limit: TypeAlias = Literal["array", "smem", "issue", "latency", "l2", "dram"]
 
 
-class Timing(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Timing:
     """The cycles of one instruction."""
 
     interval: int
@@ -34,7 +36,8 @@ class GemmTile(NamedTuple):
     split_k: int = 1
 
 
-class GemmTiming(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class GemmTiming:
     """A GEMM on the whole chip, at best."""
 
     tile: GemmTile
@@ -53,31 +56,6 @@ class GemmTiming(NamedTuple):
     utilisation: float
 
 
-def _plain(value: Any) -> Any:
-    """For what `json` does not know: NumPy's scalars, a `Datapath`, or another kind of mapping."""
-    if hasattr(value, "item"):
-        return value.item()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Datapath):
-        return vars(value)
-    raise TypeError(f"config cannot hold a {type(value).__name__}")
-
-
-def _as_json(config: ConfigLike) -> str:
-    if isinstance(config, str | os.PathLike):
-        return _core.read_config(os.fspath(config))
-    if config is not None and not isinstance(config, Mapping):
-        raise TypeError(f"config must be a path or a dict, not {type(config).__name__}")
-    return json.dumps(config or {}, default=_plain)
-
-
-def read_config(config: ConfigLike = None) -> dict[str, Any]:
-    """Every setting, checked and filled in. Its "datapath" goes into `mma` and `gemm`."""
-    settings: dict[str, Any] = json.loads(_core.parse_config(_as_json(config)))
-    return settings
-
-
 def instruction_timing(
     op: OperationLike,
     m: int = 128,
@@ -91,7 +69,7 @@ def instruction_timing(
     """The interval, latency and limit of one tcgen05.mma."""
     shape = integer("m", m), integer("n", n), integer("cta_group", cta_group)
     found = _core.instruction_timing(
-        parse_operation(op).name, *shape, text("a_from", a_from), bool(ws), _as_json(config)
+        parse_operation(op).name, *shape, text("a_from", a_from), bool(ws), as_json(config)
     )
     return Timing(**json.loads(found))
 
@@ -112,8 +90,8 @@ def gemm_timing(
             raise TypeError("tile must be a GemmTile, or a pair of its M and N")
         tile = GemmTile(*(integer("a part of tile", part) for part in tile))
     sizes = integer("m", m), integer("n", n), integer("k", k)
-    stored = optional_text("out_type", out_type)
+    stored = None if out_type is None else format_name("out_type", out_type)
     found = json.loads(
-        _core.gemm_timing(parse_operation(op).name, *sizes, stored, tile, _as_json(config))
+        _core.gemm_timing(parse_operation(op).name, *sizes, stored, tile, as_json(config))
     )
     return GemmTiming(**found | {"tile": GemmTile(**found["tile"])})

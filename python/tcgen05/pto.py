@@ -3,17 +3,19 @@
 The arguments are the keys of a job file, which docs/pto.md describes.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import text, warn
+from ._arguments import text, warn, with_arguments_of
 from ._arrays import DTYPES, Array, Input, Items, as_array, holds_words, to_items
-from ._timing import ConfigLike, _as_json, _plain
+from ._config import ConfigLike, as_json, as_plain
 
 __all__ = ["Post", "Result", "Tile", "Verdict", "check", "decode", "encode", "execute"]
 
@@ -35,6 +37,7 @@ class Tile:
 
     data: Input
     type: str | None = None
+    _: dataclasses.KW_ONLY
     layout: str | None = None
     location: str | None = None
     capacity: int | None = None
@@ -48,6 +51,7 @@ class Post:
     """Pre-quantisation and ReLU. From `scale` on, each is one number or one for each column."""
 
     mode: int = 0
+    _: dataclasses.KW_ONLY
     rounding: str = "standard"
     saturate: bool = False
     relu: str = "none"
@@ -58,7 +62,8 @@ class Post:
     parameters: ArrayLike | None = None
 
 
-class Verdict(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Verdict:
     """True if the operation is legal. It has the broken rule, or else the route."""
 
     legal: bool
@@ -74,7 +79,8 @@ class Verdict(NamedTuple):
         return self.legal
 
 
-class Result(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
     """D in the dtype of its type (raw uint8 words for hif8), and what it took."""
 
     d: Array
@@ -95,49 +101,77 @@ def _post_entry(post: Post) -> dict[str, Any]:
     return entry
 
 
-def _run(
-    operation: str, operands: dict[str, Any], config: str | None
-) -> tuple[dict[str, Any], Any]:
-    job: dict[str, Any] = {"operation": text("operation", operation)}
-    arrays: dict[str, Items] = {}
-    for key, value in operands.items():
-        if value is None:
-            continue
-        if key == "post":
-            job[key] = _post_entry(value)
-        elif key == "d" and not isinstance(value, dict):
-            raise TypeError(f"d must be a dict of descriptor keys, not {type(value).__name__}")
-        elif key in ("a", "b", "c", "bias", "a_scale", "b_scale", "c_scale"):
+@dataclasses.dataclass
+class _Job:
+    operation: str
+    a: Tile | Input
+    b: Tile | Input
+    _: dataclasses.KW_ONLY
+    c: Tile | Input | None = None
+    bias: Tile | Input | None = None
+    a_scale: Tile | Input | None = None
+    b_scale: Tile | Input | None = None
+    c_scale: Tile | Input | None = None
+    a_type: str | None = None
+    b_type: str | None = None
+    d: dict[str, Any] | None = None
+    post: Post | None = None
+
+    def _type_of(self, key: str, array: Array) -> str | None:
+        declared = self.a_type if key == "a" else self.b_type
+        # Lists become float64 or int64, which no operation takes, so such a B follows `a_type`.
+        if declared is None and array.itemsize == 8:
+            declared = self.a_type
+        return declared or _TYPES.get(array.dtype)
+
+    def report(self, config: str | None) -> dict[str, Any]:
+        """The keys of `tcgen05 pto --json`. With a configuration it runs, and "d" has the words."""
+        if self.d is not None and not isinstance(self.d, dict):
+            raise TypeError(f"d must be a dict of descriptor keys, not {type(self.d).__name__}")
+        given = {
+            "operation": text("operation", self.operation),
+            "a_type": self.a_type,
+            "b_type": self.b_type,
+            "d": self.d,
+            "post": None if self.post is None else _post_entry(self.post),
+        }
+        job = {key: value for key, value in given.items() if value is not None}
+        arrays: dict[str, Items] = {}
+        for key in ("a", "b", "c", "bias", "a_scale", "b_scale", "c_scale"):
+            if (value := getattr(self, key)) is None:
+                continue
             entry = dict(vars(value if isinstance(value, Tile) else Tile(value)))
             array = as_array(key, entry.pop("data"))
             if key in ("a", "b") and entry["type"] is None:
-                entry["type"] = operands.get(f"{key}_type") or _TYPES.get(array.dtype)
+                entry["type"] = self._type_of(key, array)
             job[key], arrays[key] = entry | {"file": key}, to_items(array)
-        else:  # The library refuses an unknown key, and suggests the nearest.
-            job[key] = value if key in ("a_type", "b_type", "d") else None
-    found, words = _core.pto_job(json.dumps(job, default=_plain), arrays, config)
-    report = json.loads(found)
-    warn(report["warnings"])
-    return report, words
+        found, words = _core.pto_job(json.dumps(job, default=as_plain), arrays, config)
+        report: dict[str, Any] = json.loads(found)
+        warn(report["warnings"])
+        return report | {"d": words}
 
 
-def check(operation: str, a: Tile | Input, b: Tile | Input, **operands: Any) -> Verdict:
+@dataclasses.dataclass(kw_only=True)
+class _ConfiguredJob(_Job):
+    config: ConfigLike = None
+
+
+@with_arguments_of(_Job)
+def check(job: _Job) -> Verdict:
     """PTO's verdict on such an operation as "tmatmul_mx_acc". Nothing runs.
 
-    The keywords are the tiles `c`, `bias`, `a_scale`, `b_scale` and `c_scale`; the declared
-    `a_type` and `b_type`; a `Post` as `post`; and a dict of D's descriptor as `d`.
+    `a_type` and `b_type` are the declared types, and `d` holds the keys of D's descriptor.
     """
-    report, _ = _run(operation, {"a": a, "b": b, **operands}, None)
-    return Verdict(*(report[field] for field in Verdict._fields))
+    report = job.report(None)
+    return Verdict(*(report[field] for field in Verdict.__dataclass_fields__))
 
 
-def execute(
-    operation: str, a: Tile | Input, b: Tile | Input, *, config: ConfigLike = None, **operands: Any
-) -> Result:
+@with_arguments_of(_ConfiguredJob)
+def execute(job: _ConfiguredJob) -> Result:
     """Runs what `check` takes. An illegal operation raises a ValueError that names the rule."""
-    report, words = _run(operation, {"a": a, "b": b, **operands}, _as_json(config))
-    report["d"] = np.asarray(words).view(_DTYPES.get(report["d_type"], np.dtype(np.uint8)))
-    return Result(*(report[field] for field in Result._fields))
+    report = job.report(as_json(job.config))
+    report["d"] = np.asarray(report["d"]).view(_DTYPES.get(report["d_type"], np.dtype(np.uint8)))
+    return Result(*(report[field] for field in Result.__dataclass_fields__))
 
 
 def encode(type: str, values: Input) -> Array:

@@ -1,17 +1,19 @@
 """TOSA's `matmul_t` (1.1 draft): checked by its own rules, then run on the tensor core."""
 
+from __future__ import annotations
+
+import dataclasses
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._arguments import integer, optional_number, text
 from ._arrays import DTYPES, Array, Input, Items, as_array, to_items
-from ._timing import ConfigLike, _as_json
+from ._config import ConfigLike, as_json
 
 __all__ = ["Operation", "Result", "check", "matmul_t", "parse_mlir", "read_mlir"]
 
@@ -39,16 +41,17 @@ _SCALED = {
 }
 
 
-class Result(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
     """The output, and what it took."""
 
     output: Array
-    op: "Operation"
+    op: Operation
     requests: int
     cycles: int  #: Of one request after the other. Work outside the tensor core is not timed.
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Operation:
     """A matmul, its verdict and its route. The fields are the keys of `tcgen05 tosa --json`."""
 
@@ -72,7 +75,7 @@ class Operation:
     narrowed: bool | None
     condition: str | None
     downgrades: bool
-    _handle: _core.TosaOperation = field(repr=False, compare=False)
+    _handle: _core.TosaOperation = dataclasses.field(repr=False, compare=False)
 
     def run(
         self,
@@ -93,7 +96,7 @@ class Operation:
             _operand("b", b, scale_b, b_zp),
             integer("restart_k", restart_k),
             integer("threads", threads),
-            _as_json(config),
+            as_json(config),
         )
         return Result(np.asarray(data).view(_DTYPES[type]).reshape(shape), self, requests, cycles)
 

@@ -3,6 +3,8 @@
 import operator
 import struct
 
+__all__ = ["bits_to_f32", "f32_to_bits", "normalize_format"]
+
 _NICKNAMES = {"fp8": "e4m3", "fp4": "e2m1"} | {
     name: name[3:] for name in ("fp8e4m3", "fp8e5m2", "fp6e2m3", "fp6e3m2", "fp4e2m1")
 }

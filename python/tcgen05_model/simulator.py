@@ -6,6 +6,8 @@ from typing import cast
 from .formats import normalize_format
 from .model import CoreModel, DotProduct, ScalarModel, core_model, input_format, make_model, one_of
 
+__all__ = ["mma", "mma_dot", "sparse_active_indices"]
+
 Words = Iterable[int]
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from tcgen05 import _core
 
+__all__ = ["ValidationFailure", "ValidationReport", "validate"]
+
 _GOLDEN = Path(__file__).parent / "golden"
 _FAILURES_SHOWN = 20
 

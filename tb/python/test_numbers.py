@@ -1,5 +1,7 @@
 """Encoding, quantisation, sparsity and comparison, with ml_dtypes and NumPy as the oracles."""
 
+from dataclasses import astuple
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -84,7 +86,7 @@ def test_every_integer_goes_there_and_back(name, dtype):
 def test_encode_rounds_once_and_saturates_on_request():
     assert tcgen05.encode("bf16", 1 + 2**-8 + 2**-40) == 1 + 2**-7
     assert tcgen05.encode("tf32", [1 + 2**-11, 1 + 3 * 2**-11]).tolist() == [1, 1 + 2**-9]
-    assert tcgen05.encode("e4m3", [1e9, -np.inf], "saturate").tolist() == [448, -448]
+    assert tcgen05.encode("e4m3", [1e9, -np.inf], overflow="saturate").tolist() == [448, -448]
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0), (0, 3), (2, 3, 4)])
@@ -153,15 +155,26 @@ def test_prune_compress_and_expand(op, dtype, pruned):
 
 def test_compare_finds_the_worst_word():
     d = np.ones((2, 3, 4), np.float32)
-    assert tcgen05.compare(d, d) == (0, 0, 0, 0, None)
+    assert astuple(tcgen05.compare(d, d)) == (0, 0, 0, 0, None)
     got = d.copy()
     got[0, 0, 1] = np.nan
     got[0, 2, 0] += 2**-23
     got[1, 1, 3] += 5 * 2**-23
-    assert tcgen05.compare(d, got) == (3, 1, 5, 6 / 23, (1, 1, 3))
+    assert astuple(tcgen05.compare(d, got)) == (3, 1, 5, 6 / 23, (1, 1, 3))
     assert tcgen05.compare(d.view(np.uint32), got) == tcgen05.compare(d, got)
-    assert tcgen05.compare([0, 0x3C00], [0x8000, 0x3C02], "f16") == (2, 0, 2, 1, (1,))
-    assert tcgen05.compare(np.int32(-2), np.uint32(3)) == (1, 0, 5, 5, ())
+    found = tcgen05.compare([0, 0x3C00], [0x8000, 0x3C02], format="f16")
+    assert astuple(found) == (2, 0, 2, 1, (1,))
+    assert astuple(tcgen05.compare(np.int32(-2), np.uint32(3))) == (1, 0, 5, 5, ())
+
+
+def test_decode_says_that_ue4m3_has_no_sign():
+    for words in ([0xB8], tcgen05.encode("e4m3", [-1])):
+        with pytest.warns(RuntimeWarning, match="ignores their sign"):
+            assert tcgen05.decode("ue4m3", words) == 1
+
+
+def test_prune_takes_signed_integers_as_numbers():
+    assert tcgen05.prune("bf16", [1, -4, 2, 3]).tolist() == [0, -4, 0, 3]
 
 
 F32 = np.ones(4, np.float32)
@@ -173,7 +186,7 @@ F32 = np.ones(4, np.float32)
         (lambda: tcgen05.encode("fp8", 1), ValueError, "format is 'fp8'"),
         (lambda: tcgen05.encode("s8", [128]), ValueError, "values"),
         (lambda: tcgen05.encode("e2m1", [np.nan]), ValueError, "values"),
-        (lambda: tcgen05.encode("f16", 1, "clip"), ValueError, "overflow"),
+        (lambda: tcgen05.encode("f16", 1, overflow="clip"), ValueError, "overflow"),
         (lambda: tcgen05.decode("e2m1", [16]), ValueError, "words.*does not fit"),
         (lambda: tcgen05.decode("f16", [-1]), ValueError, "words.*does not fit"),
         (lambda: tcgen05.decode("f16", F32), TypeError, "words has dtype float32"),
@@ -187,6 +200,7 @@ F32 = np.ones(4, np.float32)
         (lambda: tcgen05.pack([1, 16]), ValueError, "elements holds"),
         (lambda: tcgen05.interleave_scales(F32), TypeError, "scales has dtype"),
         (lambda: tcgen05.compress("bf16", F32), ValueError, "not sparse enough"),
+        (lambda: tcgen05.compress("bf16", [0, 0, 1, 2]), ValueError, "a holds int64"),
         (lambda: tcgen05.compare(F32, F32[:3]), ValueError, "actual has"),
         (lambda: tcgen05.compare(F32, F32.astype(float)), TypeError, "actual has dtype float64"),
         (lambda: tcgen05.compare([1], [1]), TypeError, "pass format"),

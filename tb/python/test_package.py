@@ -57,7 +57,7 @@ def test_the_docs_name_everything():
     assert [name for name in tcgen05.__all__ + keywords if not re.search(rf"`{name}\b", text)] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-model.md"])
 def test_the_examples_run(page):
     """A page's blocks run in order, and share their names."""
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)

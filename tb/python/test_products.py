@@ -74,9 +74,6 @@ def test_raw_words_take_a_named_format():
     a, b = np.uint8([0x38, 0x40]), np.uint8([0x40, 0x44])  # 1, 2 and 2, 3 in e4m3.
     assert tcgen05.mma(a, b, op="e4m3") == tcgen05.mma(a, b, a_type="e4m3") == 8
     assert tcgen05.mma(a, b) == 0x38 * 0x40 + 0x40 * 0x44
-    with pytest.warns(RuntimeWarning, match="holds int64") as caught:
-        assert tcgen05.mma([0x38, 0x40], b, op="e4m3") == 8
-    assert caught[0].filename == __file__
 
 
 def test_targets_and_datapaths():
@@ -84,7 +81,6 @@ def test_targets_and_datapaths():
     hopper = {"arch": "sm_90", "instruction": "wgmma"}
     wider = {"fraction_bits": 14, "result_bits": 14}
     path = tcgen05.datapath("e4m3", **hopper)
-    assert path == tcgen05.Datapath(32, 13, None, 1, "toward_zero", "toward_zero", 13, "chain")
     assert tcgen05.mma(a, b) == 448 + 2**-6
     assert tcgen05.mma(a, b, **hopper) == tcgen05.mma(a, b, datapath=path) == 448
     assert tcgen05.mma(a, b, **hopper, datapath=wider) == 448 + 2**-6
@@ -96,8 +92,9 @@ def test_targets_and_datapaths():
 
 def test_instruction_k_and_c_shift():
     ones = np.ones(16, np.float16)
-    with pytest.warns(RuntimeWarning, match="no device has confirmed c_shift"):
+    with pytest.warns(RuntimeWarning, match="no device has confirmed c_shift") as caught:
         assert tcgen05.mma(ones, ones, np.float32(64), instruction_k=8, c_shift=1) == 28
+    assert caught[0].filename == __file__
 
 
 def test_sparse_products():
@@ -119,7 +116,8 @@ def test_the_report_shows_what_restarts_win_back():
     a, b = np.zeros(64), np.ones(64)
     a[0], a[32] = 448, 2**-6
     hopper = {"op": "e4m3", "arch": "sm_90", "instruction": "wgmma"}
-    assert tcgen05.gemm_report(a, b, **hopper).error == (2**-6, 0, 0, 2**-6, 448 + 2**-6, 0)
+    error = tcgen05.gemm_report(a, b, **hopper).error
+    assert dataclasses.astuple(error) == (2**-6, 0, 0, 2**-6, 448 + 2**-6, 0)
     report = tcgen05.gemm_report(a, b, **hopper, restart_k=32, engine="reference")
     assert (report.d, report.error.largest, report.engine) == (448 + 2**-6, 0, "reference")
 
@@ -168,7 +166,7 @@ def test_operations_and_their_sizes():
 
 
 FP4 = {"a": A.astype(float4_e2m1fn), "b": B.astype(float4_e2m1fn)}
-WORDS = {"a": np.ones((3, 64), np.int32), "b": np.ones((64, 5), np.int32)}
+WORDS = {"a": np.ones((3, 64), np.uint32), "b": np.ones((64, 5), np.uint32)}
 
 
 @pytest.mark.parametrize("function", [tcgen05.mma, tcgen05.gemm])
@@ -178,8 +176,14 @@ WORDS = {"a": np.ones((3, 64), np.int32), "b": np.ones((64, 5), np.int32)}
         ({"a": A}, TypeError, "a holds float32 values.*name their format"),
         ({"b": B.tolist()}, TypeError, "b holds float64 values.*b_type"),
         ({"c": 0.1}, TypeError, "c holds float64 values.*d_type='f32'"),
-        (WORDS, TypeError, "a holds int32 raw words"),
-        (WORDS | {"op": "f16", "b": -WORDS["b"]}, ValueError, "B, row 0, column 0: -1 does not"),
+        (WORDS, TypeError, "a holds uint32 raw words"),
+        (WORDS | {"op": "f16", "b": WORDS["b"] << 16}, ValueError, "B, row 0, column 0: 0x10000"),
+        ({"a": A.astype(int)}, TypeError, "a holds int64 numbers.*op='s8'"),
+        ({"op": "int8"}, ValueError, "op is 'int8': write 's8'"),
+        ({"a_type": bfloat16}, TypeError, "a_type is .*bfloat16.*: write 'bf16'"),
+        ({"arch": "H100"}, ValueError, "write arch='sm_90', instruction='wgmma'"),
+        ({"a": A[None], "op": "bf16", "arch": "sm_70"}, ValueError, "does not have.*[^)]$"),
+        ({"scales": 1}, TypeError, r"^(mma|gemm)\(\) got an unexpected keyword"),
         (WORDS | {"op": "e2m1", "a": 16 * WORDS["a"]}, ValueError, "A, row 0, column 0: 0x10"),
         ({"a": [[1, 2], [3]]}, ValueError, "a is ragged"),
         ({"a": [2**70]}, ValueError, "a holds an integer that is too large"),
@@ -234,6 +238,13 @@ def test_mma_neither_quantises_nor_compresses(op, missing):
         tcgen05.mma(A, B, op=op)
 
 
+def test_errors_in_the_data_of_a_batch_have_their_place():
+    with pytest.raises(
+        ValueError, match=r"^A is not sparse enough in row 0.*at \[0\] in the batch"
+    ):
+        tcgen05.gemm(np.ones((2, 1, 64)), B, op="bf16", sparse=True)
+
+
 def test_a_float_bias_needs_no_name_where_it_is_exact():
     a, b, bias = A.astype(np.int8), B.astype(np.int8), np.float32([0.25, 1, 2, 3, 4])
     assert_array_equal(tcgen05.gemm(a, b, bias, alpha=0.5), A @ B / 2 + bias, strict=True)
@@ -248,7 +259,7 @@ def test_without_k_the_other_arguments_count_as_ever():
     assert_array_equal(d, np.full((3, 5), np.float16(0.1), np.float32), strict=True)
     for operation in tcgen05.operations():
         assert (tcgen05.gemm(a, b, 2.0, op=operation) == 2).all()
-    with pytest.warns(RuntimeWarning, match="C holds int64"):
+    with pytest.raises(ValueError, match="C holds int64"):
         tcgen05.mma(a, b, 1, op="bf16")
     with pytest.raises(ValueError, match="out_type is e2m1"):
         tcgen05.gemm(a, b, op="bf16", out_type="e2m1")

@@ -28,7 +28,8 @@ def test_dtypes_values_and_words_give_the_same_tile():
         result = pto.execute("tmatmul", a, B)
         assert result.d.dtype == np.float32
         assert result.d.tolist() == PRODUCT
-        assert result[1:5] == ("fp32", "direct", tcgen05.parse_operation("f16").name, 1)
+        assert (result.d_type, result.route, result.requests) == ("fp32", "direct", 1)
+        assert result.core_operation == tcgen05.parse_operation("f16").name
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_vectors_are_a_row_of_a_and_a_column_of_b():
     ("post", "dtype", "expected"),
     [
         (Post(3, scale=0.5, offset=-1), np.int8, [[9, -12], [21, -26]]),
-        (Post(3, "toward_zero", relu="zero", scale=0.5), np.int8, [[9, 0], [21, 0]]),
+        (Post(3, rounding="toward_zero", relu="zero", scale=0.5), np.int8, [[9, 0], [21, 0]]),
         (Post(2, saturate=True, scale=[4, 1], offset=1), np.int8, [[77, -21], [127, -49]]),
         (Post(3, parameters=np.uint64(0x40000000 | 1 << 37)), np.int8, [[39, -43], [87, -99]]),
         (Post(13, shift=1), np.int16, [[9, -11], [21, -25]]),
@@ -123,13 +124,12 @@ def test_d_follows_the_capacity_of_c():
     ("change", "message"),
     [
         ({"a": Tile([[1, 0.1]], "fp16")}, r"row 0, column 1.*0\.1 is not a value of fp16"),
-        ({"a": Tile([[-9, 0]], "s4x2")}, "-9 does not fit"),
+        ({"a": Tile([[-9, 0]], "s4x2")}, "-9 is not a value of s4x2"),
         ({"a": Tile(np.uint8([[16, 0]]), "e2m1x2")}, "16 does not fit"),
         ({"a": Tile([[1, 2]], "fp16")}, "int64: give the values of fp16 as floats"),
         ({"a": Tile(np.uint8(A), "bf16")}, "too narrow"),
         ({"a": Tile(A, "f16")}, "a: type: unknown .*fp16"),
         ({"a": A[None]}, "3 dimensions"),
-        ({"bais": ONES}, "did you mean bias"),
         ({"d": {"capcity": 1}}, "d: .*did you mean capacity"),
         ({"post": Post(3, scale=1, shift=1)}, "only one of"),
         ({"post": Post(3, offset=0.5)}, "offset: .*whole number"),
@@ -197,7 +197,7 @@ def test_the_command_writes_d_beside_the_job(run, tmp_path, change, dtype):
 @needs_program
 def test_the_command_reports_as_python_does(run, tmp_path):
     report = json.loads(run("--json", "--out", "x.npy", "--set", "timing.array_scale=0.25").stdout)
-    expected = pto.execute("tmatmul", A, B, config={"timing.array_scale": 0.25})._asdict()
+    expected = dict(vars(pto.execute("tmatmul", A, B, config={"timing.array_scale": 0.25})))
     assert np.array_equal(np.load(tmp_path / report["out"]), expected.pop("d"))
     assert expected.items() <= report.items()
     checked = json.loads(run("--json", "--check").stdout)

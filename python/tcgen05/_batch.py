@@ -1,0 +1,176 @@
+"""A checked call. The library computes one product at a time, and this walks the batch."""
+
+import dataclasses
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import warn
+from ._arrays import DTYPES, Array, Items, as_rows, from_dlpack, holds_words, to_items
+from ._numbers import decode, encode
+from ._operands import Operand, type_of_c
+from ._operations import Operation
+
+_MACS_WORTH_THREADS = 1 << 22
+
+
+@dataclasses.dataclass
+class Product:
+    """What a call of `mma`, `gemm` or `explain` asks for."""
+
+    operation: Operation
+    a: Operand
+    b: Operand
+    c: Array | None
+    metadata: Array | None
+    #: The keywords of `_core.gemm` or `_core.explain` that are the same throughout a batch.
+    options: dict[str, Any]
+    out: Any = None
+
+    def __post_init__(self) -> None:
+        operation, options = self.operation, self.options
+        if self.a.packed and not (
+            self.a.is_packed(operation.a_type) or self.b.is_packed(operation.b_type)
+        ):
+            raise ValueError("packed is set, but neither a nor b holds raw words of a 4-bit type")
+        scaled_integers = operation.d_type == "s32" and options.get("alpha") is not None
+        self.type = options.get("out_type") or ("f32" if scaled_integers else operation.d_type)
+        self.lines = self.a.lines + self.b.lines
+        self.k = self.b.depth(operation.b_type)
+        self.batch = self._batch_shape()
+        self.shape = self.batch + self.lines
+        self.destination = None if self.out is None else self._checked_out()
+        if "threads" in options and math.prod(self.lines) * self.k < _MACS_WORTH_THREADS:
+            options["threads"] = 1
+
+    def _batch_shape(self) -> tuple[int, ...]:
+        given = {
+            "a": self.a.elements,
+            "b": self.b.elements,
+            "scale_a": self.a.scales,
+            "scale_b": self.b.scales,
+            "metadata": self.metadata,
+        }
+        shapes = {name: array.shape[:-2] for name, array in given.items() if array is not None}
+        if self.c is not None:
+            shapes["c"] = self.c.shape[: max(self.c.ndim - len(self.lines), 0)]
+        if not any(shapes.values()):
+            return ()
+        try:
+            return np.broadcast_shapes(*shapes.values())
+        except ValueError:
+            found = ", ".join(f"{name} has {shape}" for name, shape in shapes.items() if shape)
+            raise ValueError(f"the batch dimensions do not broadcast: {found}") from None
+
+    def _checked_out(self) -> Array:
+        if isinstance(self.out, np.ndarray):
+            out = self.out
+        elif hasattr(self.out, "__dlpack__"):
+            out = from_dlpack("out", self.out)
+        else:
+            raise TypeError(f"out must be an array or a tensor, not {type(self.out).__name__}")
+        dtype = DTYPES[self.type]
+        if out.dtype != dtype and not (holds_words(out) and out.itemsize == dtype.itemsize):
+            raise TypeError(f"out has dtype {out.dtype}, but must be {dtype} or integers as wide")
+        if out.shape != self.shape:
+            raise ValueError(f"out has shape {out.shape}, but the result has {self.shape}")
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+        if out.size and any(s == 0 and n > 1 for s, n in zip(out.strides, out.shape, strict=True)):
+            raise ValueError("out is broadcast, so its elements share memory")
+        return out.view(dtype)
+
+    def _items(self, array: Array | None, index: tuple[int, ...], rank: int = 2) -> Items | None:
+        """The array's part in one product of the batch."""
+        if array is None:
+            return None
+        axes = array.shape[: max(array.ndim - rank, 0)]
+        if axes:
+            at = (i if size > 1 else 0 for i, size in zip(index[-len(axes) :], axes, strict=True))
+            array = np.asarray(array[tuple(at)])
+        return to_items(array)
+
+    def arguments(self, index: tuple[int, ...]) -> tuple[Any, Any, Any, Any, str]:
+        def given(operand: Operand, format: str) -> Any:
+            elements = self._items(operand.elements, index)
+            if elements and operand.transposed:
+                elements = (*elements[:2], "transposed")
+            scales = self._items(operand.scales, index)
+            return elements, scales, operand.tensor_scale, operand.is_packed(format)
+
+        return (
+            given(self.a, self.operation.a_type),
+            given(self.b, self.operation.b_type),
+            self._items(self.c, index, len(self.lines)),
+            self._items(self.metadata, index),
+            self.operation.name,
+        )
+
+    def compute(self, index: tuple[int, ...], measure_error: bool = False) -> Any:
+        return _core.gemm(*self.arguments(index), measure_error=measure_error, **self.options)
+
+    def require_single(self, function: str) -> None:
+        if self.batch:
+            raise ValueError(f"{function} takes one product, not a batch of {self.batch}")
+
+    def _check_on_zeros(self) -> list[str]:
+        """The library's errors and warnings about the options and C, from a product of zeros."""
+        c = np.zeros((1, 1), np.float32) if self.c is None else as_rows(self.c)
+        a, b = (
+            (to_items(np.zeros(shape, np.float32)), None, operand.tensor_scale, False)
+            for operand, shape in ((self.a, (len(c), 8)), (self.b, (8, c.shape[1])))
+        )
+        options: dict[str, Any] = self.options | {"interleaved": False}
+        return _core.gemm(a, b, to_items(c), None, self.operation.name, **options)[1]
+
+    def _without_products(self) -> Array:
+        """NumPy takes an empty batch, and K = 0, which leaves C. The library takes neither."""
+        if self.k == 0 and self.options.get("c_shift"):
+            raise ValueError("c_shift is set, but with K = 0 no instruction runs to apply it")
+        a_k = self.a.depth(self.operation.a_type) * (1 if self.metadata is None else 2)
+        if a_k != self.k:
+            raise ValueError(f"K is {a_k} in a and {self.k} in b")
+        d = np.zeros(self.shape, DTYPES[self.type])
+        if self.c is not None:
+            if holds_words(self.c):
+                values: Array = decode(self.operation.d_type, self.c)
+            else:
+                values = encode(type_of_c(self.operation, self.options.get("alpha")), self.c)
+            c = encode(self.type, values, overflow="saturate" if d.itemsize == 1 else "special")
+            try:
+                d[...] = c
+            except ValueError:
+                raise ValueError(f"c has shape {self.c.shape}, but D has {self.shape}") from None
+        return d
+
+    def finish(self, words: Any, warnings: list[str]) -> Any:
+        """Only now is `out` written, so an error leaves it as it was, and it may be an input."""
+        warn(warnings)
+        d = words.view(DTYPES[self.type]).reshape(self.shape)
+        if self.destination is None:
+            return d if d.ndim else d[()]
+        self.destination[...] = d
+        return self.out
+
+    def run(self) -> Any:
+        if self.k == 0 or 0 in self.batch:
+            about_arguments = self._check_on_zeros()
+            return self.finish(self._without_products(), about_arguments)
+        if not self.batch:
+            return self.finish(*self.compute(())[:2])
+        d = np.empty(self.shape, DTYPES[self.type])
+        warnings: list[str] = []
+        for index in np.ndindex(self.batch):
+            try:
+                words, more = self.compute(index)[:2]
+            except ValueError as error:
+                # An error without a place, in the very first product, is about all of them.
+                if not any(index) and not re.search(r"\brow \d", str(error)):
+                    raise
+                raise ValueError(f"{error} (at {list(index)} in the batch)") from None
+            d[index] = words.view(d.dtype).reshape(self.lines)
+            warnings += more
+        return self.finish(d, warnings)
