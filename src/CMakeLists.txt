@@ -28,10 +28,11 @@ add_library(tcgen05_core STATIC
     gemm/quantise.cpp
     gemm/scale_layout.cpp
     gemm/tasks.cpp
-    generate/bins.cpp
     generate/coverage.cpp
     generate/floats.cpp
     generate/generator.cpp
+    generate/possible_bins.cpp
+    generate/reached_bins.cpp
     generate/scene.cpp
     isa/lowering/elements.cpp
     isa/lowering/limbs.cpp

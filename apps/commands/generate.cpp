@@ -30,9 +30,10 @@ struct Batch {
         return arithmetic_label(config().datapath, config().operation, config().target);
     }
     std::string title() const {
-        return fmt::format("{} vectors from number {} of {}, {} x {} x {}, {}, seed {} ({})", count,
-                           first, name(config().operation), config().m, config().n, config().k,
-                           stimulus(), config().seed, arithmetic());
+        return fmt::format("{} vector{} from number {} of {}, {} x {} x {}, {}, seed {} ({})",
+                           count, count == 1 ? "" : "s", first, name(config().operation),
+                           config().m, config().n, config().k, stimulus(), config().seed,
+                           arithmetic());
     }
 };
 

@@ -15,6 +15,12 @@ inline ExactValue exact_value(const Number& number) {
             number.unit()};
 }
 
+/// The exponents of the highest and the lowest set bit of a value that is not zero.
+inline int top_of(const ExactValue& value) { return value.unit + top_bit(value.magnitude); }
+inline int lowest_set_bit(const ExactValue& value) {
+    return value.unit + top_bit(value.magnitude & (0 - value.magnitude));
+}
+
 inline Number number_of(const Term& term) {
     return {static_cast<Number::Class>(term.value.category), term.value.negative,
             term.value.magnitude, term.exponent, term.exponent - term.value.unit};

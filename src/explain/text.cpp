@@ -5,6 +5,7 @@
 #include <tcgen05/config.h>
 
 #include "arithmetic/number.h"
+#include "explain/exact_sum.h"
 #include "explain/targets.h"
 #include "explain/wording.h"
 #include "mma/own_datapath.h"
@@ -49,10 +50,6 @@ std::string aligned_rows(const std::vector<TextRow>& rows, std::optional<std::si
     return text;
 }
 
-int lowest_set_bit(const ExactValue& value) {
-    return value.unit + top_bit(value.magnitude & (0 - value.magnitude));
-}
-
 /// The bit positions of one step's drawing: the window, a bar, and the first bits beyond it.
 class BitColumns {
 public:
@@ -68,7 +65,7 @@ public:
     }
 
     void include(const ExactValue& value) {
-        if (value.magnitude != 0) top_ = std::max(top_, value.unit + top_bit(value.magnitude));
+        if (value.magnitude != 0) top_ = std::max(top_, top_of(value));
     }
 
     std::string heading() const {
@@ -79,7 +76,7 @@ public:
     /// Dots stand for the zeros before the first set bit and after the last.
     std::string draw(const ExactValue& value) const {
         const bool is_zero = value.magnitude == 0;
-        const int first = is_zero ? bottom_ - 1 : value.unit + top_bit(value.magnitude);
+        const int first = is_zero ? bottom_ - 1 : top_of(value);
         const int last = is_zero ? top_ : lowest_set_bit(value);
         std::string text(1, value.negative ? '-' : '+');
         for (int bit = top_; bit >= bottom_; --bit) {
@@ -104,9 +101,9 @@ std::string term_words(const Term& term, const Operation& operation) {
     const auto pair = [](Format left, std::uint32_t a, Format right, std::uint32_t b) {
         return wording::word_digits(left, a) + " x " + wording::word_digits(right, b);
     };
-    const std::string elements = term.source == Term::Source::product
-                                     ? pair(operation.a_type, term.a, operation.b_type, term.b)
-                                     : "";
+    std::string elements = term.source == Term::Source::product
+                               ? pair(operation.a_type, term.a, operation.b_type, term.b)
+                               : "";
     if (!operation.scale_type) return elements;
     return concat(elements, elements.empty() ? "" : ", ", "scales ",
                   pair(*operation.scale_type, term.scale_a, *operation.scale_type, term.scale_b));

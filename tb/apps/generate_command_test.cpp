@@ -60,7 +60,9 @@ TEST_F(GenerateCommand, LabelsAnOwnDatapathAndStartsAShardAnywhere) {
         expect_part(file, R"("source":"tcgen05 0)");
         return file.substr(file.rfind('{'));
     };
-    EXPECT_EQ(last_record("0", "40"), last_record("39", "1"));
+    const std::string of_all = last_record("0", "40");
+    EXPECT_EQ(last_record("39", "1"), of_all);
+    expect_part(read_file(scratch_ / "v.hex"), "// 1 vector from number 39 ");
 }
 
 TEST_F(GenerateCommand, RefusesBadOptionsAndLeavesNoFile) {
