@@ -159,7 +159,7 @@ c99() {
     "$CC" -std=c99 -pedantic-errors -Wall -Wextra -Werror "$consumer/c/uses_c.c" \
         $(pkg-config --cflags --libs tcgen05-c) -Wl,-rpath,"$prefix/$LIBDIR" -o program
     prints "7 10 15 22 from $VERSION" ./program
-    prints "[libtcgen05_c.so.${VERSION%.*}]" readelf -d program
+    prints "[libtcgen05_c.so.0]" readelf -d program
     CXX=/no/cxx/compiler "$CMAKE" -S "$consumer/c" -B build -DCMAKE_PREFIX_PATH="$prefix" $(without hwy)
     "$CMAKE" --build build
     prints "7 10 15 22" build/uses_c
