@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 CMAKE_ARGS ?=
+FUZZ_SECONDS ?= 120
 
 # The variables of this make would mislead the one that CMake starts.
 cmake_build = env -u MAKEFLAGS -u MAKELEVEL cmake --build --parallel $(JOBS) --preset
@@ -10,7 +11,7 @@ python = $(shell [ -x build/venv/bin/python ] && echo build/venv/bin/python || e
 folders = $(wildcard apps examples hardware_validation include models python src tb)
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
-.PHONY: build bench cosim demo platform test test-full sanitize lint check-format tidy format \
+.PHONY: build bench cosim demo fuzz platform test test-full sanitize lint check-format tidy format \
 	venv lint-python lint-rtl clean help configure
 # Packages must be there before CMake looks for them. Each recipe is parallel in itself.
 .NOTPARALLEL:
@@ -45,6 +46,11 @@ sanitize: packages-build ## Run the tests under ASan and UBSan, in build-sanitiz
 	$(cmake_build) sanitize
 	$(ctest) sanitize
 
+fuzz: packages-build packages-fuzz ## Fuzz every reader under ASan and UBSan, in build-fuzz/
+	cmake --preset fuzz $(CMAKE_ARGS)
+	$(cmake_build) fuzz
+	sh tb/fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 lint: check-format lint-python lint-rtl tidy ## Run clang-format, ruff, mypy, Verilator and clang-tidy
 
 lint-rtl: packages-cosim
@@ -75,7 +81,7 @@ venv: ## Install the Python tools into build/venv
 	@$(if $(NO_INSTALL),:,sh cmake/make_venv.sh build/venv)
 
 clean: ## Remove the presets' build folders
-	rm -rf build build-debug build-sanitize
+	rm -rf build build-debug build-fuzz build-sanitize
 
 help: ## Print this
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -83,6 +89,8 @@ help: ## Print this
 	@echo "  JOBS=N          Parallel jobs (now $(JOBS))"
 	@echo "  CMAKE_ARGS=...  Options for CMake, such as -DTCGEN05_SYSTEMC=OFF"
 	@echo "  BENCH_ARGS=...  Options for the benchmark, such as --benchmark_filter=dense/"
+	@echo "  FUZZ_SECONDS=N  For each fuzz target (now $(FUZZ_SECONDS))"
+	@echo "  FUZZ_TARGETS=.. Which to run, such as 'npy mlir'; all by default"
 	@echo "  NO_INSTALL=1    Do not install missing Debian, Ubuntu or Python packages"
 
 configure:

@@ -24,26 +24,30 @@ target_include_directories(tcgen05_cli_support
 target_link_libraries(tcgen05_cli_support
     PUBLIC tcgen05::io fmt::fmt nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 
+# A library of its own, for the fuzz targets.
+add_library(tcgen05_sweep STATIC
+    sweep/accuracy.cpp sweep/journal.cpp sweep/rows.cpp sweep/sweep_file.cpp sweep/workloads.cpp)
+tcgen05_own_target(tcgen05_sweep)
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(tcgen05_sweep PROPERTIES UNITY_BUILD ON)
+endif()
+target_link_libraries(tcgen05_sweep PUBLIC tcgen05_cli_support)
+# A sweep's errors must be the same on every platform.
+target_compile_options(tcgen05_sweep PRIVATE -ffp-contract=off)
+
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 add_executable(tcgen05_cli
     ${commands}
     golden_folder.cpp
     main.cpp
     simulator_results.cpp
-    sweep/accuracy.cpp
-    sweep/journal.cpp
-    sweep/rows.cpp
-    sweep/sweep_file.cpp
-    sweep/workloads.cpp
     validation.cpp
     validation_report.cpp)
 tcgen05_own_target(tcgen05_cli)
 set_target_properties(tcgen05_cli PROPERTIES OUTPUT_NAME tcgen05 INSTALL_RPATH_USE_LINK_PATH ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_include_directories(tcgen05_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(tcgen05_cli PRIVATE tcgen05_simulation tcgen05_cli_support)
-# A sweep's errors must be the same on every platform.
-target_compile_options(tcgen05_cli PRIVATE -ffp-contract=off)
+target_link_libraries(tcgen05_cli PRIVATE tcgen05_simulation tcgen05_sweep)
 
 set(golden ${PROJECT_SOURCE_DIR}/golden)
 file(RELATIVE_PATH golden_from_program ${PROJECT_BINARY_DIR}/bin ${golden})

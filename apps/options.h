@@ -6,12 +6,12 @@
 #include <type_traits>
 
 #include <tcgen05/io/config.h>
-#include <tcgen05/io/output_file.h>
 #include <tcgen05/operation.h>
 #include <tcgen05/target.h>
 
 #include "command.h"
 #include "io/json.h"
+#include "io/output_file.h"
 #include "support/text.h"
 #include "timing/parameters.h"
 

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <tcgen05/io/memh.h>
 #include <tcgen05/io/vectors.h>
 #include <tcgen05/mma.h>
 
@@ -13,6 +12,7 @@
 #include "explain/nearby_rules.h"
 #include "explain/operands.h"
 #include "io/hex_words.h"
+#include "io/memh.h"
 #include "options.h"
 #include "support/text.h"
 #include "validation_report.h"

@@ -10,6 +10,7 @@ packages_of() {
     bench) echo libbenchmark-dev libopenblas-dev ;;
     platform) echo libunicorn-dev gcc-riscv64-unknown-elf ;;
     cosim) echo verilator ;;
+    fuzz) echo clang libclang-rt-dev ;;
     python) echo python3-dev python3-venv ;;
     lint) echo clang-format clang-tidy ;;
     *) echo "There is no package set '$1'." >&2 && return 2 ;;

@@ -9,6 +9,7 @@
 
 #include "console.h"
 #include "io/hex_words.h"
+#include "io/output_file.h"
 #include "support/text.h"
 
 namespace tcgen05::hw {

@@ -6,6 +6,7 @@
 #include <tcgen05/mma.h>
 
 #include "io/hex_words.h"
+#include "io/output_file.h"
 #include "support/text.h"
 
 namespace tcgen05::hw {

@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include <tcgen05/coverage.h>
-#include <tcgen05/io/memh.h>
 #include <tcgen05/io/vectors.h>
 
 #include "console.h"
+#include "io/memh.h"
 #include "mma/own_datapath.h"
 #include "options.h"
 
@@ -165,6 +165,7 @@ Status generate_vectors(const Arguments& arguments) {
                              "vectors");
         }
     }
+    if (memory) memory->flush();  // So that a full disk keeps both of the old files.
     if (vectors) vectors->commit();
     if (memory) memory->commit();
     (arguments.has("--json") ? print_coverage_json : print_coverage_text)(batch, coverage);

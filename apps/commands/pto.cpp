@@ -2,25 +2,23 @@
 #include <tcgen05/io/npy.h>
 
 #include "console.h"
+#include "io/input_file.h"
+#include "io/limits.h"
 #include "io/npy_header.h"
 #include "io/pto_job.h"
-#include "io/text_file.h"
 #include "options.h"
+#include "support/parsing.h"
 
 namespace tcgen05::cli {
 namespace {
 
-constexpr std::size_t max_pto_job_bytes = std::size_t{4} << 20;
-
 io::PtoJob read_pto_job(const std::filesystem::path& path) {
-    try {
-        std::optional<io::NpyFile> file;
-        return {
-            io::Json::parse(io::read_text(path, max_pto_job_bytes)),
-            [&](std::string_view name) { return file.emplace(path.parent_path() / name).array(); }};
-    } catch (const Error& error) {
-        fail(error.code(), path.string(), ": ", error.what());
-    }
+    const std::string text = io::read_text(path, io::max_pto_job_bytes);
+    std::optional<io::NpyFile> file;
+    const auto load = [&](std::string_view name) {
+        return file.emplace(path.parent_path() / name).array();
+    };
+    return within(path.string(), [&] { return io::PtoJob(io::Json::parse(text), load); });
 }
 
 /// In NumPy's own type where it has one, and otherwise as void words.

@@ -4,9 +4,8 @@
 
 #include <fmt/core.h>
 
-#include <tcgen05/io/output_file.h>
-
 #include "console.h"
+#include "io/output_file.h"
 #include "options.h"
 #include "support/threads.h"
 #include "sweep/journal.h"

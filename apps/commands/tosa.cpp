@@ -7,6 +7,7 @@
 #include <tcgen05/io/npy.h>
 
 #include "console.h"
+#include "io/npy_header.h"
 #include "io/tosa_report.h"
 #include "options.h"
 

@@ -7,8 +7,10 @@
 
 #include "io/config_json.h"
 #include "io/datapath_json.h"
-#include "io/text_file.h"
+#include "io/input_file.h"
+#include "io/limits.h"
 #include "options.h"
+#include "support/parsing.h"
 #include "tile_name.h"
 
 namespace tcgen05::cli {
@@ -16,8 +18,6 @@ namespace {
 
 constexpr std::string_view sweep_format = "tcgen05-sweep";
 constexpr int sweep_format_version = 1;
-constexpr std::size_t max_sweep_bytes = std::size_t{16} << 20;
-constexpr std::size_t max_sweep_points = 1'000'000;
 constexpr int default_error_sample = 64;
 
 /// Such as "sm_100" or "sm_90 wgmma".
@@ -65,12 +65,7 @@ constexpr std::array<PointKey, 7> point_keys{{
 void set_on_point(SweepPoint& point, const std::string& key, std::string_view value) {
     if (key.find('.') != std::string::npos) return io::set(point.config, key, value);
     for (const PointKey& each : point_keys) {
-        if (each.name != key) continue;
-        try {
-            return each.set(point, value);
-        } catch (const Error& error) {
-            fail(error.code(), key, ": ", error.what());
-        }
+        if (each.name == key) return within(key, [&] { each.set(point, value); });
     }
     std::vector<std::string> known;
     known.reserve(point_keys.size());
@@ -94,8 +89,8 @@ void read_axes(const io::JsonFields& vary, Sweep& sweep) {
         if (leaf.values.empty())
             fail(ErrorCode::file, "the list ", io::quote(leaf.key), " is empty");
         points *= leaf.values.size();
-        if (points > max_sweep_points) {
-            fail(ErrorCode::limit, "the sweep has more than ", max_sweep_points, " points");
+        if (points > io::max_sweep_points) {
+            fail(ErrorCode::limit, "the sweep has more than ", io::max_sweep_points, " points");
         }
         SweepPoint trial;
         for (std::string& value : leaf.values) {
@@ -131,11 +126,8 @@ void read_sweep_workloads(io::JsonFields& fields, const std::filesystem::path& f
         return;
     }
     for (io::JsonFields& each : fields.objects("workloads")) {
-        try {
-            sweep.workloads.push_back(read_workload(each, folder));
-        } catch (const Error& error) {
-            fail(error.code(), "workload ", sweep.workloads.size() + 1, ": ", error.what());
-        }
+        within(concat("workload ", sweep.workloads.size() + 1),
+               [&] { sweep.workloads.push_back(read_workload(each, folder)); });
         if (const auto& data = sweep.workloads.back().data) {
             sweep.inputs.insert(sweep.inputs.end(), data->paths.begin(), data->paths.end());
         }
@@ -143,14 +135,7 @@ void read_sweep_workloads(io::JsonFields& fields, const std::filesystem::path& f
 }
 
 Sweep parse_sweep(io::JsonFields& fields, const std::filesystem::path& folder) {
-    const std::string_view format = fields.text("format").value_or(sweep_format);
-    if (lower_case(format) != sweep_format) {
-        fail(ErrorCode::file, "the format is ", io::quote(format), ", not ", sweep_format);
-    }
-    fields.integer("version", 1, sweep_format_version);
-    fields.text("comment");
-    fields.text("$schema");
-
+    io::read_preamble(fields, sweep_format, sweep_format_version);
     Sweep sweep;
     if (fields.is_text("config")) {
         sweep.inputs.push_back(folder / fields.required_text("config"));
@@ -225,15 +210,14 @@ std::string Sweep::id() const {
 }
 
 Sweep read_sweep(const std::filesystem::path& path) {
-    try {
-        const io::Json json = io::Json::parse(io::read_text(path, max_sweep_bytes));
+    const std::string text = io::read_text(path, io::max_sweep_bytes);
+    return within(path.string(), [&] {
+        const io::Json json = io::Json::parse(text);
         io::JsonFields fields(json);
         Sweep sweep = parse_sweep(fields, path.parent_path());
         sweep.inputs.push_back(path);
         return sweep;
-    } catch (const Error& error) {
-        fail(error.code(), path.string(), ": ", error.what());
-    }
+    });
 }
 
 }  // namespace tcgen05::cli

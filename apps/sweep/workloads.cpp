@@ -4,17 +4,16 @@
 #include <optional>
 
 #include "io/csv.h"
-#include "io/text_file.h"
+#include "io/input_file.h"
+#include "io/limits.h"
 #include "mma/check.h"
 #include "options.h"
+#include "support/parsing.h"
 #include "timing/parameters.h"
 
 namespace tcgen05::cli {
 namespace {
 
-constexpr std::size_t max_workload_bytes = std::size_t{16} << 20;
-constexpr std::size_t max_workload_name_bytes = 1024;
-constexpr std::size_t max_title_rows = 100;
 constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::array<std::string_view, 3> size_names{"m", "n", "k"};
 
@@ -24,8 +23,8 @@ using Sizes = std::array<std::size_t, 3>;
 Workload checked_workload(std::string name, const Sizes& sizes) {
     const auto [m, n, k] = sizes;
     require_size(m, n, k, max_timed_macs);
-    if (name.size() > max_workload_name_bytes) {
-        fail(ErrorCode::limit, "the name is longer than ", max_workload_name_bytes, " bytes");
+    if (name.size() > io::max_workload_name_bytes) {
+        fail(ErrorCode::limit, "the name is longer than ", io::max_workload_name_bytes, " bytes");
     }
     if (io::Json(name).one_line().find("\xef\xbf\xbd") != std::string::npos) {
         fail(ErrorCode::file, "the name ", io::quote(name), " is not UTF-8: save as CSV UTF-8");
@@ -120,9 +119,6 @@ class WorkloadTable {
 public:
     /// Finds the header, and with it the separator. What is above it is a title, or Excel's `sep=`.
     explicit WorkloadTable(std::string_view text) : body_(text, ',') {
-        if (text.find('\0') != std::string_view::npos) {
-            fail(ErrorCode::file, "this is not UTF-8 text: save it as CSV UTF-8");
-        }
         for (const char separator : {',', ';', '\t', '|'}) {
             body_ = io::CsvReader(text, separator);
             if (find_header()) return;
@@ -134,21 +130,21 @@ public:
         choose_name_column(warnings);
         SizeReader reader;
         for_each_row([&](const Cells& cells, std::size_t) {
-            for (const std::size_t column : size_columns_) reader.learn_from(cells[column]);
+            for (const std::size_t column : size_columns_) reader.learn_from(cell(cells, column));
         });
         std::vector<Workload> found;
         Sizes sums{};
         for_each_row([&](const Cells& cells, std::size_t line) {
-            const auto is_blank = [&](std::size_t column) { return cells[column].empty(); };
+            const auto is_blank = [&](std::size_t column) { return cell(cells, column).empty(); };
             if (std::all_of(size_columns_.begin(), size_columns_.end(), is_blank)) {
                 warnings.push_back(concat("line ", line, " has no M, N or K, and is left out"));
                 return;
             }
             Sizes sizes{};
             for (std::size_t i = 0; i < sizes.size(); ++i) {
-                sizes[i] = reader.read(header_[size_columns_[i]], cells[size_columns_[i]]);
+                sizes[i] = reader.read(header_[size_columns_[i]], cell(cells, size_columns_[i]));
             }
-            const std::string name = name_column_ ? cells[*name_column_] : "";
+            const std::string name(name_column_ ? cell(cells, *name_column_) : "");
             if (sizes == sums && lower_case(name).find("total") != std::string::npos) {
                 warnings.push_back(
                     concat("line ", line, " is the columns' total, and is left out"));
@@ -166,6 +162,10 @@ private:
         return cells;
     }
 
+    static std::string_view cell(const Cells& cells, std::size_t column) {
+        return column < cells.size() ? cells[column] : std::string_view();
+    }
+
     /// The header's size if there is none.
     std::size_t column_of(std::string_view name, std::size_t from = 0) const {
         while (from < header_.size() && lower_case(header_[from]) != name) ++from;
@@ -173,7 +173,7 @@ private:
     }
 
     bool find_header() {
-        for (std::size_t row = 0; row <= max_title_rows && !body_.at_end(); ++row) {
+        for (std::size_t row = 0; row <= io::max_csv_title_rows && !body_.at_end(); ++row) {
             header_ = trimmed(body_.next());
             for (std::size_t i = 0; i < size_names.size(); ++i) {
                 size_columns_[i] = column_of(size_names[i]);
@@ -210,15 +210,17 @@ private:
     void for_each_row(Action action) const {
         io::CsvReader reader = body_;
         try {
-            while (!reader.at_end()) {
-                Cells cells = trimmed(reader.next());
+            for (std::size_t rows = 0; !reader.at_end();) {
+                const Cells cells = trimmed(reader.next());
                 if (cells.empty() || cells == header_) continue;
                 if (cells.size() == 1 && cells.front().front() == '#') continue;
                 if (cells.size() > header_.size()) {
                     fail(ErrorCode::file, "it has ", cells.size(), " cells, and the header ",
                          header_.size(), ": put quotes around a cell that holds the separator");
                 }
-                cells.resize(header_.size());
+                if (++rows > io::max_csv_rows) {
+                    fail(ErrorCode::limit, "there are more than ", io::max_csv_rows, " rows");
+                }
                 action(cells, reader.line_number());
             }
         } catch (const Error& error) {
@@ -281,15 +283,12 @@ Workload read_workload(io::JsonFields& fields, const std::filesystem::path& fold
 
 std::vector<Workload> read_workloads(const std::filesystem::path& csv,
                                      std::vector<std::string>& warnings) {
-    try {
-        const std::string text = io::read_text(csv, max_workload_bytes);
-        std::vector<std::string> own;
-        std::vector<Workload> found = WorkloadTable(text).workloads(own);
-        for (const std::string& each : own) warnings.push_back(csv.string() + ": " + each);
-        return found;
-    } catch (const Error& error) {
-        fail(error.code(), csv.string(), ": ", error.what());
-    }
+    const std::string text = io::read_text(csv, io::max_csv_bytes);
+    std::vector<std::string> own;
+    std::vector<Workload> found =
+        within(csv.string(), [&] { return WorkloadTable(text).workloads(own); });
+    for (const std::string& each : own) warnings.push_back(csv.string() + ": " + each);
+    return found;
 }
 
 }  // namespace tcgen05::cli

@@ -17,6 +17,7 @@ add_library(tcgen05_io STATIC
     csv.cpp
     datapath_json.cpp
     hex_words.cpp
+    input_file.cpp
     json.cpp
     line_reader.cpp
     memh.cpp
@@ -27,8 +28,9 @@ add_library(tcgen05_io STATIC
     npy_header.cpp
     output_file.cpp
     pto_job.cpp
+    pto_post.cpp
+    pto_tiles.cpp
     statistics.cpp
-    text_file.cpp
     tosa_report.cpp
     trace_file.cpp
     vector_reader.cpp

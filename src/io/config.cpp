@@ -1,31 +1,27 @@
 #include <tcgen05/io/config.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <set>
 
 #include "io/config_json.h"
 #include "io/datapath_json.h"
-#include "io/text_file.h"
-#include "support/text.h"
+#include "io/input_file.h"
+#include "io/limits.h"
+#include "support/parsing.h"
 #include "timing/parameters.h"
 
 namespace tcgen05::io {
 namespace {
 
 constexpr std::string_view config_format = "tcgen05-config";
-constexpr std::size_t max_config_bytes = std::size_t{1} << 20;
 constexpr std::string_view timing_prefix = "timing.";
 constexpr std::string_view datapath_prefix = "datapath.";
 
 double real_number(std::string_view text) {
-    double value = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    if (error != std::errc() || stop != end)
-        fail(ErrorCode::value, quote(text), " is not a number");
-    return value;
+    const std::optional<double> value = to_number<double>(text);
+    if (!value) fail(ErrorCode::value, quote(text), " is not a number");
+    return *value;
 }
 
 /// Takes 1.85e9 too. A double holds every number within the bounds of a setting.
@@ -106,16 +102,11 @@ void set_known(ModelConfig& config, const std::string& key, std::string_view tex
 }
 
 void require_config_header(JsonFields& fields) {
-    const std::string_view format = fields.text("format").value_or(config_format);
-    if (lower_case(format) != config_format) {
-        fail(ErrorCode::file, "the format is ", quote(format), ", not ", config_format);
-    }
-    fields.integer("version", 1, config_format_version);
+    read_preamble(fields, config_format, config_format_version);
     const std::string_view preset = fields.text("preset").value_or("b200");
     if (lower_case(preset) != "b200") {
         fail(ErrorCode::value, "the preset is ", quote(preset), ", but there is only b200");
     }
-    fields.text("comment");
 }
 
 }  // namespace
@@ -125,11 +116,7 @@ void set(ModelConfig& config, std::string_view key, std::string_view value) {
     const std::string wanted = lower_case(key);
     if (wanted == "datapath" && value == "null") return config.datapath.reset();
     if (std::find(keys.begin(), keys.end(), wanted) == keys.end()) reject_key(key, keys);
-    try {
-        set_known(config, wanted, value);
-    } catch (const Error& error) {
-        fail(error.code(), wanted, ": ", error.what());
-    }
+    within(wanted, [&] { set_known(config, wanted, value); });
 }
 
 ModelConfig read_config(JsonFields& fields) {
@@ -154,10 +141,12 @@ ModelConfig read_config(JsonFields& fields) {
         if (leaf.is_list) {
             fail(ErrorCode::file, "key ", quote(leaf.key), " is a list, but takes one value here");
         }
-        // A whole `"datapath": null` must not undo a dotted key beside it.
-        if (leaf.key == "datapath" && leaf.values.front() == "null") continue;
+        const std::string& value = leaf.values.front();
+        if (value == "null" && (leaf.key == "datapath" || leaf.key == "timing")) continue;
         if (std::find(keys.begin(), keys.end(), leaf.key) == keys.end()) reject_key(leaf.key, keys);
-        set(config, leaf.key, leaf.values.front());
+        // Null is as good as left out, except that a datapath may have no floor.
+        if (value != "null" || leaf.key.rfind(datapath_prefix, 0) == 0)
+            set(config, leaf.key, value);
     }
     require_legal(config.timing);
     return config;
@@ -170,11 +159,8 @@ ModelConfig parse_config(std::string_view json) {
 }
 
 ModelConfig read_config(const std::filesystem::path& path) {
-    try {
-        return parse_config(read_text(path, max_config_bytes));
-    } catch (const Error& error) {
-        fail(error.code(), path.string(), ": ", error.what());
-    }
+    const std::string text = read_text(path, max_config_bytes);
+    return within(path.string(), [&] { return parse_config(text); });
 }
 
 Json to_json(const ModelConfig& config) {

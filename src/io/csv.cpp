@@ -1,5 +1,6 @@
 #include "io/csv.h"
 
+#include "io/limits.h"
 #include "support/text.h"
 
 namespace tcgen05::io {
@@ -67,9 +68,12 @@ std::string csv_text(std::string_view field) {
 
 std::vector<std::string> CsvReader::next() {
     record_line_ = line_;
-    const std::string ends{separator_, '\n', '\r'};
+    const std::string ends{separator_, '\n'};
     std::vector<std::string> fields;
     for (bool more = true; more;) {
+        if (fields.size() == max_csv_columns) {
+            fail(ErrorCode::limit, "a row has more than ", max_csv_columns, " cells");
+        }
         std::string field = quoted_part();
         const std::size_t end = std::min(rest_.find_first_of(ends), rest_.size());
         fields.push_back(without_padding(field.append(rest_.substr(0, end))));

@@ -16,7 +16,7 @@ std::string csv_text(std::string_view field);
 /// Splits a text into records. Quoted fields may hold separators, quotes and line breaks.
 class CsvReader {
 public:
-    /// The text must outlive the reader.
+    /// The text has LF between lines, as from `read_text`, and must outlive the reader.
     CsvReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
     bool at_end() const { return rest_.empty(); }

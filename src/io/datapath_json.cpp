@@ -1,24 +1,8 @@
 #include "io/datapath_json.h"
 
 #include "arithmetic/rules.h"
-#include "support/text.h"
 
 namespace tcgen05::io {
-namespace {
-
-template <typename Enum>
-std::optional<Enum> read_choice(JsonFields& fields, std::string_view key,
-                                Enum (*parse)(std::string_view)) {
-    const std::optional<std::string_view> text = fields.text(key);
-    if (!text) return std::nullopt;
-    try {
-        return parse(*text);
-    } catch (const Error& error) {
-        fail(error.code(), "key ", quote(key), ": ", error.what());
-    }
-}
-
-}  // namespace
 
 PartialDatapath read_datapath(JsonFields& fields, PartialDatapath partial) {
     const auto update = [](auto& field, const auto& given) {
@@ -30,10 +14,10 @@ PartialDatapath read_datapath(JsonFields& fields, PartialDatapath partial) {
         fields.integer("min_exponent", -exponent_limit, exponent_limit);
     if (floor || fields.is_null("min_exponent")) partial.min_exponent.emplace(floor);
     update(partial.group_size, fields.integer("group_size", 1, max_step_length));
-    update(partial.alignment, read_choice(fields, "alignment", parse_rounding));
-    update(partial.rounding, read_choice(fields, "rounding", parse_rounding));
+    update(partial.alignment, fields.parsed("alignment", parse_rounding));
+    update(partial.rounding, fields.parsed("rounding", parse_rounding));
     update(partial.result_bits, fields.integer("result_bits", 1, info(Format::f32).fraction_bits));
-    update(partial.schedule, read_choice(fields, "schedule", parse_schedule));
+    update(partial.schedule, fields.parsed("schedule", parse_schedule));
     fields.reject_unknown_keys();
     return partial;
 }

@@ -1,13 +1,13 @@
 #include "io/json.h"
 
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <set>
 
 #include <nlohmann/json.hpp>
 
-#include "support/text.h"
+#include "io/limits.h"
+#include "support/parsing.h"
 
 namespace tcgen05::io {
 namespace {
@@ -18,42 +18,6 @@ std::string dump(const Value& value, int indent) {
     return value.dump(indent, ' ', false, Value::error_handler_t::replace);
 }
 
-/// Watches the parser, so that input past a limit is refused before it is stored.
-class ParseGuard {
-public:
-    bool operator()(int depth, Value::parse_event_t event, const Value& parsed) {
-        using Event = Value::parse_event_t;
-        if (event == Event::object_start || event == Event::array_start) {
-            require_within(depth + 1, Json::max_depth, "levels of nesting");
-        }
-        if (event == Event::object_start || event == Event::key) {
-            require_within(++keys_and_objects_, Json::max_keys_and_objects, "keys and objects");
-        }
-        if (event == Event::value || event == Event::array_start) {
-            require_within(++values_, Json::max_values, "values");
-        }
-        if (event == Event::object_start) open_objects_.emplace_back();
-        if (event == Event::object_end) open_objects_.pop_back();
-        if (event == Event::key) {
-            const auto& key = parsed.get_ref<const std::string&>();
-            if (!open_objects_.back().insert(lower_case(key)).second) {
-                fail(ErrorCode::file, "key ", quote(key), " is given twice");
-            }
-        }
-        return true;
-    }
-
-private:
-    template <typename Count>
-    static void require_within(Count count, Count limit, std::string_view what) {
-        if (count > limit) fail(ErrorCode::limit, "the JSON has more than ", limit, ' ', what);
-    }
-
-    std::vector<std::set<std::string>> open_objects_;
-    std::size_t keys_and_objects_ = 0;
-    std::size_t values_ = 0;
-};
-
 /// The library's message without its identifier, and without its echo of a token of any length.
 std::string reason_of(const Value::exception& error) {
     constexpr std::size_t longest = 200;
@@ -62,6 +26,96 @@ std::string reason_of(const Value::exception& error) {
     message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
     return std::string(message.substr(0, std::min(message.find("; last read"), longest)));
 }
+
+/// Builds the value from the parser's events, so that input past a limit is refused before it is
+/// stored. The library's own builder with a callback takes quadratic time on arrays of objects.
+class Builder {
+public:
+    Builder(std::string_view text, Value& root) : text_(text), root_(root) {}
+
+    bool null() { return add(nullptr); }
+    bool boolean(bool value) { return add(value); }
+    bool number_integer(std::int64_t value) { return add(value); }
+    bool number_unsigned(std::uint64_t value) { return add(value); }
+    bool number_float(double value, const std::string& /*text*/) { return add(value); }
+    bool string(std::string& value) { return add(std::move(value)); }
+    static bool binary(Value::binary_t& /*value*/) { return false; }  // JSON has none.
+
+    bool start_array(std::size_t /*size*/) { return open(); }
+    bool start_object(std::size_t /*size*/) {
+        require_within(++keys_, max_json_keys, "keys and objects");
+        return open();
+    }
+    bool end_array() { return close(std::move(open_.back().items)); }
+    bool end_object() {
+        Open& last = open_.back();
+        Value::object_t members;
+        members.reserve(last.items.size());  // Growing would copy the members, not move them.
+        for (std::size_t i = 0; i < last.items.size(); ++i) {
+            members.emplace_back(std::move(last.keys[i]), std::move(last.items[i]));
+        }
+        return close(std::move(members));
+    }
+
+    bool key(std::string& name) {
+        require_within(++keys_, max_json_keys, "keys and objects");
+        require_within(name.size(), max_json_key_bytes, "bytes in a key");
+        if (!open_.back().lower_case_keys.insert(lower_case(name)).second) {
+            fail(ErrorCode::file, "key ", quote(name), " is given twice");
+        }
+        open_.back().keys.push_back(std::move(name));
+        return true;
+    }
+
+    [[noreturn]] bool parse_error(std::size_t byte, const std::string& /*token*/,
+                                  const Value::exception& error) const {
+        constexpr std::size_t context = 16;
+        const std::size_t end = std::min(byte, text_.size());
+        const std::string_view before = text_.substr(0, byte - 1);
+        const std::size_t last = before.find_last_not_of(" \t\r\n");
+        const bool spare_comma = last != std::string_view::npos && before[last] == ',' &&
+                                 text_.find_first_of("]}", before.size()) == before.size();
+        const std::string place =
+            text_.find('\n') == std::string_view::npos
+                ? concat("at byte ", byte)
+                : concat("on line ", 1 + std::count(before.begin(), before.end(), '\n'));
+        fail(ErrorCode::file, "not JSON ", place, ", near ",
+             quote(text_.substr(end - std::min(end, context), 2 * context)), ": ",
+             spare_comma ? "remove the comma after the last item" : reason_of(error));
+    }
+
+private:
+    struct Open {
+        Value::array_t items;
+        std::vector<std::string> keys;
+        std::set<std::string> lower_case_keys;
+    };
+
+    static void require_within(std::size_t count, std::size_t limit, std::string_view what) {
+        if (count > limit) fail(ErrorCode::limit, "the JSON has more than ", limit, ' ', what);
+    }
+
+    bool add(Value&& value) {
+        require_within(++values_, max_json_values, "values");
+        (open_.empty() ? root_ : open_.back().items.emplace_back()) = std::move(value);
+        return true;
+    }
+    bool open() {
+        require_within(open_.size() + 1, max_json_depth, "levels of nesting");
+        open_.emplace_back();
+        return true;
+    }
+    bool close(Value&& finished) {
+        open_.pop_back();
+        return add(std::move(finished));
+    }
+
+    std::string_view text_;
+    Value& root_;
+    std::vector<Open> open_;
+    std::size_t keys_ = 0;
+    std::size_t values_ = 0;
+};
 
 std::string describe(const Value& value) {
     if (value.is_structured()) return concat("an ", value.type_name());
@@ -72,12 +126,8 @@ std::string describe(const Value& value) {
 double number_in(const Value& value) {
     if (value.is_number()) return value.get<double>();
     if (!value.is_string()) return NAN;
-    const auto& text = value.get_ref<const std::string&>();
-    const char* end = text.data() + text.size();
-    int number = 0;
-    const auto result = std::from_chars(text.data(), end, number);
-    if (result.ec != std::errc() || result.ptr != end) return NAN;
-    return number;
+    const std::optional<int> number = to_number<int>(value.get_ref<const std::string&>());
+    return number ? static_cast<double>(*number) : std::nan("");
 }
 
 [[noreturn]] void reject(std::string_view key, const Value& value, std::string_view wanted) {
@@ -154,16 +204,14 @@ Json Json::parse(std::string_view text) {
     if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
         fail(ErrorCode::file, "not JSON in UTF-8: byte ", at + 1, " is zero");
     }
-    try {
-        return Json(Value::parse(text.begin(), text.end(), ParseGuard()));
-    } catch (const Value::parse_error& error) {
-        constexpr std::size_t context = 16;
-        const std::size_t end = std::min(error.byte, text.size());
-        fail(ErrorCode::file, "not JSON at byte ", error.byte, ", near ",
-             quote(text.substr(end - std::min(end, context), 2 * context)), ": ", reason_of(error));
-    } catch (const Value::exception& error) {
-        fail(ErrorCode::file, "unusable JSON: ", reason_of(error));
+    if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+        fail(ErrorCode::file, "it is empty, but must be JSON");
     }
+    Value value;
+    Builder builder(text, value);
+    Value::sax_parse(text.begin(), text.end(), &builder, Value::input_format_t::json,
+                     /*strict=*/true, /*ignore_comments=*/true);
+    return Json(std::move(value));
 }
 
 void Json::set(std::string_view key, Json value) {
@@ -261,9 +309,11 @@ std::vector<std::string> JsonFields::unknown_keys() const {
     return unknown;
 }
 
-void JsonFields::reject_unknown_keys() const {
-    const std::vector<std::string> unknown = unknown_keys();
-    if (!unknown.empty()) reject_key(unknown.front(), known_keys_);
+void JsonFields::reject_unknown_keys(std::vector<std::string> later) const {
+    later.insert(later.begin(), known_keys_.begin(), known_keys_.end());
+    for (const std::string& key : unknown_keys()) {
+        if (std::count(later.begin(), later.end(), lower_case(key)) == 0) reject_key(key, later);
+    }
 }
 
 std::vector<JsonFields::Leaf> JsonFields::leaves() const {
@@ -291,6 +341,16 @@ void reject_key(std::string_view key, const std::vector<std::string>& known) {
     }
     fail(ErrorCode::file, "unknown key ", quote(key), ": use ",
          alternatives(known, [](const std::string& each) { return each; }));
+}
+
+void read_preamble(JsonFields& fields, std::string_view format, int newest_version) {
+    const std::string_view given = fields.text("format").value_or(format);
+    if (lower_case(given) != format) {
+        fail(ErrorCode::file, "the format is ", quote(given), ", not ", format);
+    }
+    fields.integer("version", 1, newest_version);
+    fields.text("comment");
+    fields.text("$schema");
 }
 
 std::string quote(std::string_view text) {

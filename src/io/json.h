@@ -14,16 +14,26 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <tcgen05/error.h>
+
 namespace tcgen05::io {
+
+/// A user's text for a message: in double quotes, escaped as in JSON, and cut short if long.
+std::string quote(std::string_view text);
+
+/// What `work` returns. Its error gets the key in front.
+template <typename Work>
+decltype(auto) under_key(std::string_view key, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error(error.code(), "key " + quote(key) + ": " + error.what());
+    }
+}
 
 /// A JSON value. Objects keep their keys in order.
 class Json {
 public:
-    // The limits of `parse`.
-    static constexpr int max_depth = 32;
-    static constexpr std::size_t max_keys_and_objects = std::size_t{1} << 14;
-    static constexpr std::size_t max_values = std::size_t{1} << 22;
-
     Json();  ///< null
     Json(bool value);
     Json(std::int64_t value);
@@ -43,7 +53,8 @@ public:
 
     static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
     static Json array();
-    /// Throws for bad syntax, a key that an object has twice in any case, and past the limits.
+    /// Skips comments. Throws for bad syntax, a key that an object has twice in any case, and past
+    /// the limits.
     static Json parse(std::string_view text);
 
     void set(std::string_view key, Json value);
@@ -74,6 +85,13 @@ public:
     std::optional<int> integer(std::string_view key, int lowest, int highest);
     std::optional<bool> boolean(std::string_view key);
     std::optional<JsonFields> object(std::string_view key);
+    /// A text as `parse` reads it. An error names the key.
+    template <typename Parse>
+    auto parsed(std::string_view key, Parse parse) -> std::optional<decltype(parse(""))> {
+        const std::optional<std::string_view> given = text(key);
+        if (!given) return std::nullopt;
+        return under_key(key, [&] { return parse(*given); });
+    }
     std::vector<JsonFields> objects(std::string_view key);  ///< Those of an array.
     bool contains(std::string_view key) const { return find(key) != nullptr; }
     bool is_null(std::string_view key) const;
@@ -91,7 +109,8 @@ public:
 
     /// The keys that nothing above has asked for.
     std::vector<std::string> unknown_keys() const;
-    void reject_unknown_keys() const;
+    /// Throws for one of those, unless it is among the keys that are to be read `later`.
+    void reject_unknown_keys(std::vector<std::string> later = {}) const;
 
 private:
     explicit JsonFields(const nlohmann::ordered_json& object);
@@ -105,7 +124,7 @@ private:
 /// Throws for a key that is not one of `known`, and suggests the nearest if one is near.
 [[noreturn]] void reject_key(std::string_view key, const std::vector<std::string>& known);
 
-/// A user's text for a message: in double quotes, escaped as in JSON, and cut short if long.
-std::string quote(std::string_view text);
+/// Takes the keys with which a file may say what it is: `format`, `version`, `comment`, `$schema`.
+void read_preamble(JsonFields& fields, std::string_view format, int newest_version);
 
 }  // namespace tcgen05::io

@@ -1,4 +1,4 @@
-#include <tcgen05/io/memh.h>
+#include "io/memh.h"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 
 #include "io/hex_words.h"
 #include "io/json.h"
+#include "io/limits.h"
 #include "io/line_reader.h"
-#include "support/integers.h"
 #include "support/text.h"
 
 namespace tcgen05::io {
@@ -84,8 +84,8 @@ public:
             } else if (text.substr(0, 2) == "/*") {
                 in_comment_ = true;
                 length = 2;
-            } else if (text.find_first_not_of(" \t\r\f") == 0) {
-                length = std::min(text.find_first_of(" \t\r\f/", 1), text.size());
+            } else if (text.substr(0, 1).find_first_not_of(" \t\f") == 0) {
+                length = std::min(text.find_first_of(" \t\f/", 1), text.size());
                 add_token(text.substr(0, length), line);
             }
             text.remove_prefix(length);
@@ -154,8 +154,7 @@ void MemhWriter::write(const TestVector& vector) {
 }
 
 std::vector<MemhWord> read_memh(const std::filesystem::path& path) {
-    constexpr std::size_t longest_line = std::size_t{1} << 28;
-    LineReader reader(path, longest_line, low_bits(32));
+    LineReader reader(path, max_memh_line_bytes, max_memh_bytes);
     try {
         MemhParser parser;
         while (const std::optional<std::string_view> line = reader.next()) {

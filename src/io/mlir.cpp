@@ -4,8 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "io/input_file.h"
+#include "io/limits.h"
 #include "io/mlir_values.h"
-#include "io/text_file.h"
 
 namespace tcgen05::io {
 namespace {
@@ -17,6 +18,17 @@ bool is_mlir_matmul(std::string_view name) {
 bool is_mlir_function(std::string_view name) {
     constexpr std::string_view suffix = ".func";  // func.func, and other dialects' own.
     return name.size() > suffix.size() && name.substr(name.size() - suffix.size()) == suffix;
+}
+
+std::size_t bytes_of(const std::vector<std::string>& names) {
+    std::size_t bytes = 0;
+    for (const std::string& name : names) bytes += sizeof(std::string) + name.size();
+    return bytes;
+}
+
+void refuse_bytecode(std::string_view start, std::string_view file) {
+    if (start.substr(0, 4) != "ML\xefR") return;
+    fail(ErrorCode::file, file, " is MLIR bytecode: print it as text with mlir-opt");
 }
 
 /// A module or a function. The generic form may give its name and target only after its body.
@@ -37,7 +49,7 @@ struct MlirScope {
 
 class MlirReader {
 public:
-    MlirReader(std::string_view text, std::string_view file) : in_(text, file), values_(in_) {}
+    explicit MlirReader(MlirSource& source) : in_(source), values_(in_) {}
 
     std::vector<MlirOperation> read() && {
         scopes_.push_back({in_});
@@ -108,9 +120,11 @@ private:
         for (std::size_t i = owner->first; i < owner->end; ++i) {
             MlirOperation& operation = operations_[i];
             if (owner->is_function && operation.function.empty()) {
+                in_.expand(owner->name.size());
                 operation.function = '@' + owner->name;
             }
             if (target && !has_target_[i]) {
+                in_.expand(bytes_of(target->profiles) + bytes_of(target->extensions));
                 operation.target = *target;
                 has_target_[i] = true;
             }
@@ -153,6 +167,7 @@ private:
             const auto found = scope->constants.find(name.substr(0, name.find('#')));
             if (found == scope->constants.end()) continue;
             MlirScanner in = found->second;
+            in.expand(in.peek().size());
             if (in.starts_with('#') || in.peek().substr(0, 5) == "dense") return in;
             while (!in.accept("values") && !in.accept("value")) {
                 if (in.at_end() || in.peek() == "->")
@@ -258,25 +273,22 @@ private:
 }  // namespace
 
 std::vector<MlirOperation> parse_mlir(std::string_view text, std::string_view file) {
-    if (text.substr(0, 4) == "ML\xefR") {
-        fail(ErrorCode::file, file, " is MLIR bytecode: print it as text with mlir-opt");
-    }
-    return MlirReader(text, file).read();
+    refuse_bytecode(text, file);
+    MlirSource source{text, file};
+    return MlirReader(source).read();
 }
 
 std::vector<MlirOperation> read_mlir(const std::filesystem::path& path) {
-    std::error_code unknown;
-    if (std::filesystem::file_size(path, unknown) > max_mlir_bytes && !unknown) {
-        fail(ErrorCode::limit, path.string(), " is larger than ", max_mlir_bytes,
-             " bytes: print it with --mlir-elide-elementsattrs-if-larger=8");
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(path, ignored)) {  // A pipe can be read only once.
+        InputFile file(path);
+        if (file.size() > max_mlir_bytes) {
+            fail(ErrorCode::limit, path.string(), " is larger than ", max_mlir_bytes,
+                 " bytes: print it with --mlir-elide-elementsattrs-if-larger=8");
+        }
+        refuse_bytecode(file.next_chunk(), path.string());
     }
-    std::string text;
-    try {
-        text = read_text(path, max_mlir_bytes);
-    } catch (const Error& error) {
-        fail(error.code(), path.string(), ": ", error.what());
-    }
-    return parse_mlir(text, path.string());
+    return parse_mlir(read_text(path, max_mlir_bytes), path.string());
 }
 
 tosa::Checked check(const MlirOperation& operation) {

@@ -1,6 +1,7 @@
 #include "io/mlir_scanner.h"
 
 #include "io/json.h"
+#include "io/limits.h"
 
 namespace tcgen05::io {
 namespace {
@@ -16,9 +17,7 @@ bool is_among(char c, std::string_view set) { return set.find(c) != std::string_
 
 }  // namespace
 
-MlirScanner::MlirScanner(std::string_view text, std::string_view file) : text_(text), file_(file) {
-    scan(0);
-}
+MlirScanner::MlirScanner(MlirSource& source) : source_(&source), text_(source.text) { scan(0); }
 
 std::string_view MlirScanner::take() {
     const std::string_view taken = token_;
@@ -53,6 +52,15 @@ std::string_view MlirScanner::take_group() {
 
 void MlirScanner::take_prefix(std::size_t length) { scan(start_ + length); }
 
+void MlirScanner::expand(std::size_t bytes) const {
+    const std::uint64_t most = max_expanded_mlir_bytes(text_.size());
+    source_->expanded_bytes += bytes;
+    if (source_->expanded_bytes > most) {
+        reject("with its aliases, constants and targets written out, the text has more than ", most,
+               " bytes");
+    }
+}
+
 void MlirScanner::reject_token(std::string_view wanted) const {
     reject("expected ", wanted, ", but found ", at_end() ? "the end of the file" : quote(token_));
 }
@@ -67,16 +75,18 @@ void MlirScanner::scan(std::size_t from) {
         } else if (c != ' ' && c != '\t' && c != '\r') {
             token_ = text_.substr(
                 start_, (c == '"' ? end_of_string(start_) : end_of_word(start_)) - start_);
+            expand(start_ + token_.size() - from);
             return;
         }
     }
     token_ = {};
+    expand(start_ - from);
 }
 
 std::size_t MlirScanner::end_of_string(std::size_t start) const {
     for (std::size_t at = start + 1; at < text_.size() && text_[at] != '\n'; ++at) {
         if (text_[at] == '"') return at + 1;
-        if (text_[at] == '\\') ++at;
+        if (text_[at] == '\\' && text_.substr(at + 1, 1) != "\n") ++at;
     }
     reject("a string is not closed on its line");
 }

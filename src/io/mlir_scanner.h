@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -9,14 +10,20 @@
 
 namespace tcgen05::io {
 
+/// What all scanners of one text share. It views the text, and the file's name for messages.
+struct MlirSource {
+    std::string_view text;
+    std::string_view file;
+    std::uint64_t expanded_bytes = 0;
+};
+
 /// A place in a text, with the token that stands there. A copy is a bookmark.
 ///
 /// A token is a string with its quotes, a word or number with any sigil (`%0#1`, `!tosa.mxint8`,
 /// `-1.0e+00`), `->`, or one other character. It is empty at the end of the text.
 class MlirScanner {
 public:
-    /// The scanner views both. `file` is for messages.
-    MlirScanner(std::string_view text, std::string_view file);
+    explicit MlirScanner(MlirSource& source);
 
     std::string_view peek() const { return token_; }
     std::size_t line() const { return line_; }
@@ -31,9 +38,13 @@ public:
     /// Takes the first characters of the token, as `4x` of `4xf32`, and scans the rest anew.
     void take_prefix(std::size_t length);
 
+    /// Counts bytes that are read again or copied, as scanning does by itself. Throws past the
+    /// limit, since a short text could otherwise take any time and memory.
+    void expand(std::size_t bytes) const;
+
     template <typename... Parts>
     [[noreturn]] void reject(const Parts&... parts) const {
-        fail(ErrorCode::file, file_, ':', line_, ": ", parts...);
+        fail(ErrorCode::file, source_->file, ':', line_, ": ", parts...);
     }
     [[noreturn]] void reject_token(std::string_view wanted) const;
 
@@ -42,8 +53,8 @@ private:
     std::size_t end_of_string(std::size_t start) const;
     std::size_t end_of_word(std::size_t start) const;
 
+    MlirSource* source_;
     std::string_view text_;
-    std::string_view file_;
     std::string_view token_;
     std::size_t start_ = 0;
     std::size_t line_ = 1;

@@ -3,9 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include <tcgen05/io/mlir.h>
-
 #include "io/json.h"
+#include "io/limits.h"
 
 namespace tcgen05::io {
 namespace {
@@ -75,7 +74,6 @@ double value_of_literal(const MlirScanner& in, const ScalarType& scalar) {
 
 /// Takes the sizes with their `x`s, which the scanner sees as part of a word.
 std::optional<std::vector<std::int64_t>> take_dimensions(MlirScanner& in) {
-    constexpr std::size_t highest_rank = 64;
     const auto take_cross = [&] {
         if (!in.starts_with('x')) in.reject_token("\"x\" after a dimension");
         in.take_prefix(1);
@@ -85,7 +83,7 @@ std::optional<std::vector<std::int64_t>> take_dimensions(MlirScanner& in) {
         return std::nullopt;
     }
     for (std::vector<std::int64_t> shape;; take_cross()) {
-        if (shape.size() > highest_rank) in.reject("a tensor's rank is above ", highest_rank);
+        if (shape.size() > max_mlir_rank) in.reject("a tensor's rank is above ", max_mlir_rank);
         const std::string_view digits =
             in.peek().substr(0, in.peek().find_first_not_of("0123456789"));
         if (in.accept("?")) {
@@ -140,6 +138,7 @@ MlirScanner MlirValues::resolved(MlirScanner in) const {
         const auto alias = aliases_.find(in.peek());
         if (alias == aliases_.end()) in.reject("the alias ", quote(in.peek()), " is not defined");
         in = alias->second;
+        in.expand(in.peek().size());
     }
     in.reject("aliases refer to each other more than ", max_mlir_depth, " deep");
 }

@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
-#include <system_error>
 
-#include <tcgen05/io/output_file.h>
-
+#include "io/input_file.h"
 #include "io/json.h"
+#include "io/limits.h"
 #include "io/npy_header.h"
+#include "io/output_file.h"
 #include "mma/view_rules.h"
 #include "support/integers.h"
-#include "support/text.h"
+#include "support/parsing.h"
 
 namespace tcgen05::io {
 namespace {
@@ -53,29 +50,22 @@ const TypeCode& type_of(std::string_view descr) {
          ", but must be float16, float32, float64, an integer, or void of 1, 2 or 4 bytes");
 }
 
-/// A file or a pipe.
+/// Takes the parts of a file, and allocates no more than it holds.
 class Input {
 public:
-    explicit Input(const fs::path& path) : file_(std::fopen(path.c_str(), "rb")) {
-        if (!file_) fail(ErrorCode::file, std::generic_category().message(errno));
-        std::error_code error;
-        left_ = fs::file_size(path, error);
-        has_size_ = !error;
-    }
+    explicit Input(const fs::path& path) : file_(path), left_(file_.size()) {}
 
     /// Fewer than `count` only at the end. A pipe's buffer grows only as its bytes arrive.
     std::vector<char> up_to(std::size_t count) {
-        const std::size_t step = has_size_ ? count : std::size_t{1} << 20;
         std::vector<char> bytes;
-        while (bytes.size() < count && std::feof(file_.get()) == 0) {
-            const std::size_t start = bytes.size();
-            bytes.resize(start + std::min(step, count - start));
-            bytes.resize(start + std::fread(&bytes[start], 1, bytes.size() - start, file_.get()));
-            if (std::ferror(file_.get()) != 0) {
-                fail(ErrorCode::file, std::generic_category().message(errno));
-            }
+        std::size_t filled = 0;
+        for (std::size_t got = 1; got != 0 && filled < count; filled += got) {
+            if (filled == bytes.size())
+                bytes.resize(left_ ? count : std::min(count, filled + mebibyte));
+            got = file_.read(&bytes[filled], bytes.size() - filled);
         }
-        left_ -= std::min<std::uintmax_t>(left_, bytes.size());
+        bytes.resize(filled);
+        if (left_) *left_ -= std::min<std::uint64_t>(*left_, filled);
         return bytes;
     }
 
@@ -85,20 +75,19 @@ public:
             fail(ErrorCode::file, "it is truncated: ", what, " needs ", count, " bytes, but only ",
                  available, " are left");
         };
-        if (has_size_) require(left_);
+        if (left_) require(*left_);
+        if (count > max_npy_data_bytes) {
+            fail(ErrorCode::limit, what, " needs ", count, " bytes, but the limit is ",
+                 max_npy_data_bytes);
+        }
         std::vector<char> bytes = up_to(count);
         require(bytes.size());
         return bytes;
     }
 
 private:
-    struct Closer {
-        void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-    };
-
-    std::unique_ptr<std::FILE, Closer> file_;
-    bool has_size_ = false;
-    std::uintmax_t left_ = 0;
+    InputFile file_;
+    std::optional<std::uint64_t> left_;
 };
 
 std::string_view text_of(const std::vector<char>& bytes) { return {bytes.data(), bytes.size()}; }
@@ -115,7 +104,6 @@ void require_magic(std::string_view start) {
 }
 
 NpyHeader read_header(Input& input) {
-    constexpr std::size_t longest = std::size_t{1} << 20;
     require_magic(text_of(input.up_to(magic.size())));
     const std::vector<char> version = input.exactly(2, "the version");
     if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
@@ -127,8 +115,9 @@ NpyHeader read_header(Input& input) {
     for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
         length = length << 8 | static_cast<unsigned char>(*digit);
     }
-    if (length > longest) {
-        fail(ErrorCode::limit, "its header claims ", length, " bytes, but may have ", longest);
+    if (length > max_npy_header_bytes) {
+        fail(ErrorCode::limit, "its header claims ", length, " bytes, but may have ",
+             max_npy_header_bytes);
     }
     return parse_npy_header(text_of(input.exactly(length, "the header")));
 }
@@ -156,8 +145,6 @@ std::vector<std::size_t> strides_of(const NpyHeader& header) {
     return strides;
 }
 
-constexpr std::size_t most_dimensions = 64;  // As in NumPy.
-
 char kind_of(Format format) {
     const FormatInfo& row = info(format);
     char kind = 'V';
@@ -179,8 +166,8 @@ std::string preamble(const NpyHeader& header) {
 }  // namespace
 
 NpyFile::NpyFile(const fs::path& path) {
-    try {
-        Input input(path);
+    Input input(path);
+    within("cannot read " + path.string(), [&] {
         const NpyHeader header = read_header(input);
         const TypeCode& type = type_of(header.descr);
         const std::size_t width = type.bytes();
@@ -192,9 +179,7 @@ NpyFile::NpyFile(const fs::path& path) {
             }
         }
         layout_ = {nullptr, 0, type.dtype, header.shape, strides_of(header), path.string()};
-    } catch (const Error& error) {
-        fail(error.code(), "cannot read ", path.string(), ": ", error.what());
-    }
+    });
 }
 
 Array NpyFile::array() const& {
@@ -212,7 +197,7 @@ void write_npy(const fs::path& path, Format format, const View& words,
 void write_npy_words(const fs::path& path, char kind, int word_bits, const View& words,
                      const std::vector<std::size_t>& shape) {
     require_inside("the matrix", words, word_bits);
-    if (shape.size() > most_dimensions || total(shape, 1) != words.rows * words.columns) {
+    if (shape.size() > max_npy_rank || total(shape, 1) != words.rows * words.columns) {
         fail(ErrorCode::shape, "a matrix of ", words.rows, " x ", words.columns,
              " cannot have the shape ", shape_text(shape));
     }
@@ -222,7 +207,7 @@ void write_npy_words(const fs::path& path, char kind, int word_bits, const View&
     file.write(preamble({concat(host_order, kind, bits / 8), false, shape}));
     std::string bytes(words.columns * static_cast<std::size_t>(bits) / 8, '\0');
     const MutableView line{bytes.data(), bytes.size(), bits, 1, words.columns};
-    for (std::size_t row = 0; row < words.rows; ++row) {
+    for (std::size_t row = 0; row < words.rows && !bytes.empty(); ++row) {
         for (std::size_t column = 0; column < words.columns; ++column) {
             line.set(0, column, words.get(row, column) & mask);
         }
@@ -233,7 +218,7 @@ void write_npy_words(const fs::path& path, char kind, int word_bits, const View&
 
 void write_npy(const fs::path& path, const std::vector<std::int64_t>& items,
                const std::vector<std::size_t>& shape) {
-    if (shape.size() > most_dimensions || total(shape, 1) != items.size()) {
+    if (shape.size() > max_npy_rank || total(shape, 1) != items.size()) {
         fail(ErrorCode::shape, items.size(), " items cannot have the shape ", shape_text(shape));
     }
     OutputFile file(path);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/json.h"
+#include "io/limits.h"
 #include "support/text.h"
 
 namespace tcgen05::io {
@@ -28,6 +29,9 @@ public:
             } else if (key == "shape") {
                 result.shape.clear();
                 items("(", ")", [&] { result.shape.push_back(size()); });
+                if (result.shape.size() > max_npy_rank) {
+                    fail(ErrorCode::limit, "its shape has more than ", max_npy_rank, " dimensions");
+                }
             } else {
                 fail(ErrorCode::file, "its header has the unknown key ", quote(key));
             }

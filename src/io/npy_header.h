@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -25,5 +26,8 @@ std::string shape_text(const std::vector<std::size_t>& shape);
 /// `write_npy` for a type that is no `Format`. `kind` is the letter of its descr: f, i, u or V.
 void write_npy_words(const std::filesystem::path& path, char kind, int word_bits, const View& words,
                      const std::vector<std::size_t>& shape);
+/// `write_npy` for int64.
+void write_npy(const std::filesystem::path& path, const std::vector<std::int64_t>& items,
+               const std::vector<std::size_t>& shape);
 
 }  // namespace tcgen05::io

@@ -1,8 +1,11 @@
-#include <tcgen05/io/output_file.h>
+#include "io/output_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -13,24 +16,68 @@ namespace tcgen05::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+constexpr mode_t new_file_mode = 0666;  // Less the umask.
+
+/// A hidden name in use. Interrupts wait until it is gone.
+class HiddenName {
+public:
+    explicit HiddenName(const fs::path& folder) {
+        std::random_device random;
+        path_ = folder / concat(".tcgen05-", std::hex, random(), random(), ".tmp");
+        sigset_t held;
+        sigemptyset(&held);
+        for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&held, number);
+        pthread_sigmask(SIG_BLOCK, &held, &before_);
+    }
+    HiddenName(const HiddenName&) = delete;
+    HiddenName& operator=(const HiddenName&) = delete;
+    ~HiddenName() {
+        unlink(path_.c_str());
+        pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    }
+
+    const char* c_str() const { return path_.c_str(); }
+    int create(mode_t mode) const {
+        return open(c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    }
+
+private:
+    fs::path path_;
+    sigset_t before_{};
+};
+
+/// Returns the error's number, or 0.
+int copy_contents(int from, int to) {
+    std::string buffer(std::size_t{1} << 20, '\0');
+    for (off_t done = 0;;) {
+        const ssize_t count = pread(from, buffer.data(), buffer.size(), done);
+        if (count <= 0) return count == 0 && fsync(to) == 0 ? 0 : errno;
+        const ssize_t written = write(to, buffer.data(), static_cast<std::size_t>(count));
+        if (written < 0) return errno;
+        done += written;
+    }
+}
+
+}  // namespace
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-    std::error_code ignored;  // Opening reports the same causes.
-    const fs::file_status existing = fs::status(path_, ignored);
-    if (!fs::exists(existing)) {
-        destination_ = path_;
-        open_temporary();
-    } else if (fs::is_regular_file(existing)) {
-        // A rename would replace even a write-protected file.
-        if (access(path_.c_str(), W_OK) != 0) give_up(errno);
-        std::error_code error;
-        destination_ = fs::canonical(path_, error);
-        if (error) give_up(error.value());
-        open_temporary();
-        fs::permissions(temporary_, existing.permissions(), ignored);
-    } else {
+    std::error_code error;
+    const fs::file_status existing = fs::status(path_, error);  // Opening reports the same causes.
+    if (fs::exists(existing) && !fs::is_regular_file(existing)) {
         file_ = std::fopen(path_.c_str(), "wb");
         if (file_ == nullptr) give_up(errno);
+        return;
     }
+    if (!path_.has_filename()) give_up(ENOENT);
+    if (error == std::errc::filename_too_long) give_up(error.value());
+    // A rename would replace even a write-protected file.
+    if (fs::exists(existing) && access(path_.c_str(), W_OK) != 0) give_up(errno);
+    destination_ = fs::exists(existing) ? fs::canonical(path_, error) : fs::absolute(path_, error);
+    if (error) give_up(error.value());
+    open_nameless();
+    if (fs::exists(existing)) fchmod(fileno(file_), static_cast<mode_t>(existing.permissions()));
 }
 
 OutputFile::~OutputFile() { discard(); }
@@ -41,24 +88,53 @@ void OutputFile::write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) give_up(errno);
 }
 
-void OutputFile::commit() {
+void OutputFile::flush() {
     require_open();
-    const bool replaces = !temporary_.empty();
-    // Some file systems report a full disk only when syncing or closing.
-    if (std::fflush(file_) != 0 || (replaces && fsync(fileno(file_)) != 0)) give_up(errno);
-    if (std::fclose(std::exchange(file_, nullptr)) != 0) give_up(errno);
-    if (replaces && std::rename(temporary_.c_str(), destination_.c_str()) != 0) give_up(errno);
-    temporary_.clear();
+    // Some file systems report a full disk only when syncing.
+    if (std::fflush(file_) != 0 || (!destination_.empty() && fsync(fileno(file_)) != 0)) {
+        give_up(errno);
+    }
 }
 
-void OutputFile::open_temporary() {
-    if (!destination_.has_filename()) give_up(ENOENT);
-    std::random_device random;
-    fs::path name =
-        destination_.parent_path() / concat(".tcgen05-", std::hex, random(), random(), ".tmp");
-    file_ = std::fopen(name.c_str(), "wbx");
-    if (file_ == nullptr) give_up(errno);
-    temporary_ = std::move(name);
+void OutputFile::commit() {
+    flush();
+    if (!destination_.empty()) replace_destination();
+    discard();
+}
+
+void OutputFile::open_nameless() {
+    const fs::path folder = destination_.parent_path();
+    int descriptor = -1;
+#ifdef O_TMPFILE
+    descriptor = open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, new_file_mode);
+#endif
+    if (descriptor < 0) {  // NFS has no such files, but keeps an open one that has lost its name.
+        const HiddenName name(folder);
+        descriptor = name.create(new_file_mode);
+        if (descriptor < 0) give_up(errno);
+    }
+    file_ = fdopen(descriptor, "wb");
+    if (file_ != nullptr) return;
+    const int error = errno;
+    close(descriptor);
+    give_up(error);
+}
+
+// Only a rename replaces a file in one step, and it needs a name to start from.
+void OutputFile::replace_destination() {
+    const HiddenName name(destination_.parent_path());
+    const int descriptor = fileno(file_);
+    const std::string self = concat("/proc/self/fd/", descriptor);
+    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+        // A file that has lost its name cannot get another.
+        struct stat status = {};
+        const int copy = fstat(descriptor, &status) == 0 ? name.create(status.st_mode) : -1;
+        if (copy < 0) give_up(errno);
+        fchmod(copy, status.st_mode);
+        const int error = copy_contents(descriptor, copy);
+        if (close(copy) != 0 || error != 0) give_up(error != 0 ? error : errno);
+    }
+    if (std::rename(name.c_str(), destination_.c_str()) != 0) give_up(errno);
 }
 
 void OutputFile::require_open() const {
@@ -67,9 +143,6 @@ void OutputFile::require_open() const {
 
 void OutputFile::discard() noexcept {
     if (file_ != nullptr) static_cast<void>(std::fclose(std::exchange(file_, nullptr)));
-    std::error_code ignored;
-    if (!temporary_.empty()) fs::remove(temporary_, ignored);
-    temporary_.clear();
 }
 
 void OutputFile::give_up(int error_number) {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include <tcgen05/config.h>
-#include <tcgen05/io/output_file.h>
 
 #include "io/csv.h"
 #include "io/json.h"
+#include "io/output_file.h"
 #include "support/text.h"
 #include "timing/text.h"
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include <tcgen05/detail/pipeline.h>
-#include <tcgen05/io/output_file.h>
 #include <tcgen05/io/statistics.h>
 
 #include "io/json.h"
+#include "io/output_file.h"
 #include "support/text.h"
 
 namespace tcgen05::io {

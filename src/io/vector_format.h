@@ -7,6 +7,7 @@
 
 #include <tcgen05/io/vectors.h>
 
+#include "io/limits.h"
 #include "support/text.h"
 
 namespace tcgen05::io {

@@ -18,24 +18,14 @@ namespace {
 
 constexpr int any_size = std::numeric_limits<int>::max();
 
-/// Runs `work`, and puts its key in front of any error.
-template <typename Work>
-auto for_key(std::string_view key, const Work& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        fail(error.code(), "key ", quote(key), ": ", error.what());
-    }
-}
-
 template <typename Parse>
 auto read_name(JsonFields& fields, std::string_view key, Parse parse) {
     const std::string_view text = fields.required_text(key);
-    return for_key(key, [&] { return parse(text); });
+    return under_key(key, [&] { return parse(text); });
 }
 
 Json parse_line(std::string_view line) {
-    if (line[line.find_first_not_of(" \t\r")] != '{') {
+    if (line[line.find_first_not_of(" \t")] != '{') {
         fail(ErrorCode::file, "each line must be one JSON object in UTF-8, but this one is ",
              quote(line));
     }
@@ -57,10 +47,10 @@ VectorHeader read_header(JsonFields& fields) {
     header.origin = read_name(fields, "origin", parse_origin);
     const std::string_view arch = fields.text("arch").value_or("");
     const std::string_view instruction = fields.text("instruction").value_or("");
-    for_key("arch", [&] { return parse_target(arch); });
-    header.target = for_key("instruction", [&] { return parse_target(arch, instruction); });
+    under_key("arch", [&] { return parse_target(arch); });
+    header.target = under_key("instruction", [&] { return parse_target(arch, instruction); });
     if (std::optional<JsonFields> own = fields.object("datapath")) {
-        header.datapath = for_key("datapath", [&] { return read_datapath(*own); });
+        header.datapath = under_key("datapath", [&] { return read_datapath(*own); });
     }
     header.device = fields.text("device").value_or("");
     header.source = fields.text("source").value_or("");
@@ -73,9 +63,7 @@ Operation read_operation(JsonFields& fields, Target target) {
     operation.a_type = read_name(fields, "a_type", parse_format);
     operation.b_type = read_name(fields, "b_type", parse_format);
     operation.d_type = read_name(fields, "d_type", parse_format);
-    if (fields.text("scale_type")) {
-        operation.scale_type = read_name(fields, "scale_type", parse_format);
-    }
+    operation.scale_type = fields.parsed("scale_type", parse_format);
     operation.scale_vec = fields.integer("scale_vec", 0, any_size).value_or(0);
     operation.sparse = fields.text("metadata").has_value();
     operation.saturate = fields.boolean("saturate").value_or(false);
@@ -103,7 +91,7 @@ Matrix read_array(JsonFields& fields, std::string_view key, int bits, const Arra
     Matrix words = shape.transposed ? Matrix(container_bits, shape.columns, shape.rows)
                                     : Matrix(container_bits, shape.rows, shape.columns);
     const MutableView view = words;
-    for_key(key, [&] { parse_words(text, bits, shape.transposed ? view.transposed() : view); });
+    under_key(key, [&] { parse_words(text, bits, shape.transposed ? view.transposed() : view); });
     return words;
 }
 
@@ -115,7 +103,7 @@ std::size_t read_depth(JsonFields& fields, const Operation& operation, std::size
              " words, but needs a positive multiple of m, which is ", m);
     }
     const std::size_t k = count / m * (operation.sparse ? 2 : 1);
-    if (operation.sparse) for_key("a", [&] { require_whole_chunks(operation, k); });
+    if (operation.sparse) under_key("a", [&] { require_whole_chunks(operation, k); });
     return k;
 }
 

@@ -5,6 +5,7 @@
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
 #include "io/json.h"
+#include "io/output_file.h"
 #include "io/vector_format.h"
 #include "support/text.h"
 
@@ -87,31 +88,44 @@ void require_writable(const VectorHeader& header, const Request& request) {
 
 }  // namespace
 
+struct VectorWriter::State {
+    State(const std::filesystem::path& path, VectorHeader its_header)
+        : header(std::move(its_header)), file(path) {}
+
+    VectorHeader header;
+    OutputFile file;
+    bool has_records = false;
+};
+
 VectorWriter::VectorWriter(const std::filesystem::path& path, VectorHeader header)
-    : header_(std::move(header)), file_(path) {
-    if (header_.datapath) {  // Refuse the bounds that a reader would.
-        const Json json = to_json(*header_.datapath);
+    : state_(std::make_unique<State>(path, std::move(header))) {
+    if (state_->header.datapath) {  // Refuse the bounds that a reader would.
+        const Json json = to_json(*state_->header.datapath);
         JsonFields fields(json);
         read_datapath(fields);
     }
-    file_.write(header_json(header_).one_line() + '\n');
+    state_->file.write(header_json(state_->header).one_line() + '\n');
 }
 
+VectorWriter::VectorWriter(VectorWriter&& other) noexcept = default;
+VectorWriter& VectorWriter::operator=(VectorWriter&& other) noexcept = default;
+VectorWriter::~VectorWriter() = default;
+
 void VectorWriter::write(const Request& request, std::string_view name) {
-    require_writable(header_, request);
+    require_writable(state_->header, request);
     const std::string line = record_json(request, name).one_line();
     if (line.size() > max_record_bytes) {
         fail(ErrorCode::limit, "the record needs a line of ", line.size(),
              " bytes, but the limit is ", max_record_bytes);
     }
-    file_.write(line);
-    file_.write("\n");
-    has_records_ = true;
+    state_->file.write(line);
+    state_->file.write("\n");
+    state_->has_records = true;
 }
 
 void VectorWriter::commit() {
-    if (!has_records_) fail(ErrorCode::file, "a vector file needs at least one record");
-    file_.commit();
+    if (!state_->has_records) fail(ErrorCode::file, "a vector file needs at least one record");
+    state_->file.commit();
 }
 
 }  // namespace tcgen05::io

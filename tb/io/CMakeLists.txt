@@ -8,3 +8,21 @@ tcgen05_add_tests(io_tests
     SOURCES config_test.cpp golden_test.cpp npy_test.cpp statistics_test.cpp
             vector_reader_test.cpp writing_test.cpp
     LIBRARIES tcgen05_golden GTest::gtest_main)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # So that a test can be on a file system that cannot give a name to an open file.
+    target_link_options(io_tests PRIVATE LINKER:--wrap=linkat)
+    target_compile_definitions(io_tests PRIVATE TCGEN05_WRAPS_LINKAT)
+endif()
+
+if(TCGEN05_APPS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+    foreach(test Limits.Json Limits.Mlir Limits.Others SlowLimits.Counts SlowLimits.Endless)
+        string(REGEX REPLACE ".*\\." "" group ${test})
+        add_test(NAME ${test} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.sh
+                 $<TARGET_FILE:tcgen05_cli> ${group} ${TCGEN05_SANITIZE})
+    endforeach()
+    foreach(group FullDisk Interrupt)
+        add_test(NAME Outputs.${group} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/outputs_test.sh
+                 $<TARGET_FILE:tcgen05_cli> ${PROJECT_SOURCE_DIR}/tb/fuzz/seeds ${group})
+    endforeach()
+endif()

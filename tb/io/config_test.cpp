@@ -1,6 +1,7 @@
 #include <tcgen05/io/config.h>
 
 #include "arithmetic/expect_error.h"
+#include "io/samples.h"
 #include "mma/own_datapath.h"
 #include "support/scratch.h"
 
@@ -58,6 +59,9 @@ TEST(Config, SaysWhatIsWrong) {
              {R"({"version": 2})", "version"},
              {R"({"preset": "h100"})", "only b200"},
              {R"([])", "expected an object"},
+             {"\n", "it is empty"},
+             {"{\n\"timing_only\": true,\n}", "not JSON on line 3"},
+             {R"({"timing_only": true, })", "remove the comma"},
          }) {
         try {
             io::parse_config(json);
@@ -68,12 +72,25 @@ TEST(Config, SaysWhatIsWrong) {
     }
 }
 
-TEST(Config, ReadsAFileAsWindowsSavesItAndRefusesAHugeOne) {
+TEST(Config, ReadsAFileAsPeopleSaveIt) {
     const Scratch scratch;
-    const auto path = scratch.write("a.json", "\xef\xbb\xbf{\r\n\r\n\"timing.sm_count\": 7}\r\n");
-    EXPECT_EQ(io::read_config(path).timing.sm_count, 7U);
-    const auto huge = scratch.write("b.json", std::string(2 << 20, '\n'));
-    expect_error(ErrorCode::limit, "larger than", [&] { io::read_config(huge); });
+    for (const char* text :
+         {"\xef\xbb\xbf{\r\n\r\n\"timing.sm_count\": 7}\r\n",
+          "// Mine.\r{\"timing.sm_count\": 7 /* SMs */}",
+          R"({"$schema": "s.json", "timing": {"sm_count": 7, "clock_hz": null}})"}) {
+        const ModelConfig config = io::read_config(scratch.write("a.json", text));
+        EXPECT_EQ(config.timing.sm_count, 7U);
+        EXPECT_EQ(config.timing.clock_hz, TimingConfig().clock_hz);
+    }
+}
+
+TEST(Config, NamesAFileThatItCannotReadOnce) {
+    const Scratch scratch;
+    const std::filesystem::path path = scratch / "a.json";
+    EXPECT_EQ(error_of([&] { io::read_config(path); }),
+              "cannot read " + path.string() + ": No such file or directory");
+    scratch.write("a.json", std::string("\xff\xfe{\0}\0", 6));
+    expect_error(ErrorCode::file, "save it as UTF-8", [&] { io::read_config(path); });
 }
 
 }  // namespace

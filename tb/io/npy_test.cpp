@@ -95,7 +95,7 @@ TEST_F(Npy, ReadsAPipeWithoutTrustingItsHeader) {
     honest.join();
     EXPECT_TRUE(data_of(file.array()) == bytes_of(many));
 
-    std::thread boastful([&] { scratch_.write("pipe", npy("<f4", "(1000000000000000,)", six_)); });
+    std::thread boastful([&] { scratch_.write("pipe", npy("<f4", "(10000000000,)", six_)); });
     expect_error(ErrorCode::file, "only 24 are left", [&] { io::NpyFile{pipe}; });
     boastful.join();
 }

@@ -95,6 +95,7 @@ TEST_F(VectorReader, TakesFilesAsPeopleSaveThem) {
         replaced(clean, R"("f16","a_type":"f16")", R"("F16" , "a_type" : "F16")"),
         replaced(clean, R"(tcgen05-vectors")", R"(TCGEN05-VECTORS")"),
         replaced(clean, "simulation", "Simulation"),
+        replaced(clean, "\n", "\r"),
         replaced(clean, R"("c":)", R"("C":)"),
         replaced(clean, R"("m":2)", R"("m":2.0)"),
         replaced(clean, R"("m":2)", R"("m":"2")"),
@@ -215,14 +216,6 @@ TEST_F(VectorReader, RefusesWhatIsPastItsLimits) {
         {with(sample_dot, R"("m":4096,"n":4097)"), "a record holds 1 to 16777216 words"},
         {with(sample_dot, R"("m":4294967297)"), R"(key "m" is 4294967297)"},
     });
-}
-
-TEST(SlowVectorReader, RefusesAnOverlongLine) {
-    const Scratch scratch;
-    const auto path = scratch.write("v.jsonl", "");
-    std::filesystem::resize_file(path, io::max_record_bytes + 1);
-    EXPECT_EQ(error_of([&] { const io::VectorReader reader(path); }),
-              path.string() + ":1: the line is longer than 268435456 bytes");
 }
 
 TEST_F(VectorReader, AnOwnDatapathChangesTheResult) {

@@ -13,11 +13,6 @@
 
 namespace tcgen05::io {
 
-inline constexpr std::size_t max_mlir_bytes = std::size_t{1} << 30;
-inline constexpr std::size_t max_mlir_depth = 256;  ///< Of braces, and of aliases of aliases.
-inline constexpr std::size_t max_mlir_names = std::size_t{1} << 20;  ///< Constants and aliases.
-inline constexpr std::size_t max_mlir_operations = std::size_t{1} << 16;
-
 struct MlirOperation {
     std::variant<tosa::MatmulT, tosa::MatmulTBlockScaled> op;
     /// Why `op` cannot describe it, such as an element type that TOSA lacks. It is then illegal.

@@ -1,8 +1,7 @@
-// NumPy's .npy files. docs/gemm.md lists what is read.
+// NumPy's .npy files. docs/files.md lists what is read.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <vector>
 
@@ -31,9 +30,6 @@ private:
 /// Writes the words row by row, as an array of this shape. The file appears whole or not at all.
 /// f32, f16 and the integers get NumPy's own types, tf32 is float32, and the rest are void.
 void write_npy(const std::filesystem::path& path, Format format, const View& words,
-               const std::vector<std::size_t>& shape);
-/// The same for int64, which no format has.
-void write_npy(const std::filesystem::path& path, const std::vector<std::int64_t>& items,
                const std::vector<std::size_t>& shape);
 
 }  // namespace tcgen05::io

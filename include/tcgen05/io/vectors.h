@@ -13,15 +13,11 @@
 
 #include <tcgen05/config.h>
 #include <tcgen05/executor.h>
-#include <tcgen05/io/output_file.h>
 #include <tcgen05/test_vector.h>
 
 namespace tcgen05::io {
 
 inline constexpr int vector_format_version = 1;
-/// Limits on one record: the length of its line, and M x N.
-inline constexpr std::size_t max_record_bytes = std::size_t{1} << 28;
-inline constexpr std::size_t max_record_words = std::size_t{1} << 24;
 
 /// Where a file's results come from.
 enum class Origin {
@@ -74,6 +70,9 @@ private:
 class VectorWriter {
 public:
     VectorWriter(const std::filesystem::path& path, VectorHeader header);
+    VectorWriter(VectorWriter&& other) noexcept;
+    VectorWriter& operator=(VectorWriter&& other) noexcept;
+    ~VectorWriter();
 
     /// Takes the words in `request.d` as the expected result. The request must be legal, and have
     /// the header's target and datapath; if it is refused, nothing is written.
@@ -82,9 +81,8 @@ public:
     void commit();
 
 private:
-    VectorHeader header_;
-    OutputFile file_;
-    bool has_records_ = false;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 /// The `.jsonl` files in and below a folder, sorted and without hidden ones; or the file itself.

@@ -6,7 +6,7 @@
 #include "isa/ptx/qualifiers.h"
 #include "isa/ptx/targets.h"
 #include "isa/warp/form.h"
-#include "support/text.h"
+#include "support/parsing.h"
 
 namespace tcgen05::ptx {
 namespace {
@@ -42,7 +42,7 @@ constexpr std::array<WarpRow, 7> warp_table{{
     {Types::fp8_into_f16,    false, "fp8 into f16",                 from_89,   nowhere, sm_120f},
     {Types::fp8_into_f32,    true,  "fp8 with a .kind",             from_100f, nowhere, from_100f},
     {Types::fp8_into_f16,    true,  "fp8 into f16 with a .kind",    from_100f, nowhere, sm_120f},
-    {Types::narrow_in_bytes, true,  "fp6, fp4 or MX input"     ,    sm_120f,   nowhere, sm_120f},
+    {Types::narrow_in_bytes, true,  "fp6, fp4 or MX input",         sm_120f,   nowhere, sm_120f},
     {Types::packed_fp4,      true,  "block-scaled fp4",             sm_120f,   nowhere, sm_120a},
 }};
 // clang-format on
@@ -75,7 +75,7 @@ std::size_t read_depth(const Qualifiers& qualifiers) {
     qualifiers.require(Role::shape);
     constexpr std::string_view prefix = "m16n8k";
     const std::string shape = qualifiers.text(Role::shape);
-    const std::optional<unsigned> k = number(shape.substr(shape.find('k') + 1));
+    const std::optional<unsigned> k = to_number<unsigned>(shape.substr(shape.find('k') + 1));
     if (!k || shape != concat(prefix, *k)) {
         fail(ErrorCode::shape, "there is no shape .", shortened(shape), ": use .m16n8kK");
     }

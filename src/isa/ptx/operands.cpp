@@ -2,8 +2,7 @@
 
 #include <tuple>
 
-#include "isa/ptx/qualifiers.h"
-#include "support/text.h"
+#include "support/parsing.h"
 
 namespace tcgen05::ptx {
 namespace {
@@ -17,13 +16,21 @@ std::size_t operand_count(const warp::Form& form) {
            (form.operation.scale_type ? 4 : 0);
 }
 
+/// An integer literal of PTX, such as 1, 0x1, 0b1, 01 or 1U. Anything else counts as 0.
+unsigned immediate(std::string_view text) {
+    if (!text.empty() && text.back() == 'U') text.remove_suffix(1);
+    const std::string prefix = lower_case(text.substr(0, 2));
+    if (prefix == "0x") return to_number<unsigned>(text.substr(2), 16).value_or(0);
+    if (prefix == "0b") return to_number<unsigned>(text.substr(2), 2).value_or(0);
+    return to_number<unsigned>(text, text.substr(0, 1) == "0" ? 8 : 10).value_or(0);
+}
+
 /// The two immediates of `{byte-id,thread-id}`.
 std::pair<unsigned, unsigned> ids(std::string_view operand) {
     const std::size_t comma = operand.find(',');
     if (comma == std::string_view::npos || operand.front() != '{') return {};
     const std::string_view second = operand.substr(comma + 1);
-    return {number(operand.substr(1, comma - 1)).value_or(0),
-            number(second.substr(0, second.find('}'))).value_or(0)};
+    return {immediate(operand.substr(1, comma - 1)), immediate(second.substr(0, second.find('}')))};
 }
 
 bool is_written_out(const std::vector<std::string>& operands) {
@@ -40,7 +47,7 @@ warp::Selectors selectors(const Instruction& instruction) {
     const std::vector<std::string>& operands = instruction.operands;
     warp::Selectors found;
     if (operands.size() != operand_count(form)) return found;
-    if (form.operation.sparse) found.sparsity = number(operands[5]).value_or(0);
+    if (form.operation.sparse) found.sparsity = immediate(operands[5]);
     if (form.operation.scale_type) {
         std::tie(found.byte_id_a, found.thread_id_a) = ids(operands[operands.size() - 3]);
         std::tie(found.byte_id_b, found.thread_id_b) = ids(operands.back());

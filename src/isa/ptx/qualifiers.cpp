@@ -1,9 +1,8 @@
 #include "isa/ptx/qualifiers.h"
 
 #include <array>
-#include <charconv>
 
-#include "support/text.h"
+#include "support/parsing.h"
 
 namespace tcgen05::ptx {
 namespace {
@@ -178,16 +177,6 @@ int Qualifiers::scale_vec(Kind kind) const {
              given.empty() ? "" : ", not .", given);
     }
     return found;
-}
-
-std::optional<unsigned> number(std::string_view text) {
-    const bool is_hex = lower_case(text.substr(0, 2)) == "0x";
-    if (is_hex) text.remove_prefix(2);
-    unsigned value = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value, is_hex ? 16 : 10);
-    if (error != std::errc() || stop != end) return std::nullopt;
-    return value;
 }
 
 std::string shortened(std::string_view word) {

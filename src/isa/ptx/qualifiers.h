@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,8 +54,6 @@ private:
     std::array<std::vector<std::string>, static_cast<std::size_t>(Role::unknown)> by_role_;
 };
 
-/// The decimal or hexadecimal number that is all of the text.
-std::optional<unsigned> number(std::string_view text);
 /// A user's word, cut short if it is long.
 std::string shortened(std::string_view word);
 

@@ -119,7 +119,7 @@ std::size_t opcode_words(const std::vector<std::string>& words) {
     const auto is = [&](std::size_t index, std::string_view word) {
         return index < words.size() && lower_case(words[index]) == word;
     };
-    if (is(0, "mma")) return words.size() > 1 ? 1 : 0;
+    if (is(0, "mma")) return words.size() > 1 && !is(1, "h") ? 1 : 0;  // Not <mma.h>.
     if (!is(0, "tcgen05") || !is(1, "mma")) return 0;
     return is(2, "ws") ? 3 : 2;
 }
@@ -161,6 +161,8 @@ void require_modelled(const Instruction& instruction) {
 bool Instruction::is_warp_level() const { return lower_case(opcode) == "mma"; }
 
 Instruction parse(std::string_view text) {
+    if (text.find('\0') != npos)
+        fail(ErrorCode::value, "the text has a zero byte: save it as UTF-8");
     if (text.size() > max_text_bytes) {
         fail(ErrorCode::limit, "the text is longer than ", max_text_bytes,
              " bytes: give one instruction");

@@ -35,6 +35,7 @@ TEST(PtxText, FindsTheInstructionInWhatPeoplePaste) {
         "{ .reg .pred p; setp.ne.b32 p, %4, 0; @p " + f16 + "; }",
         "mma.sync.aligned\n    .m16n8k16 .row.col.f32.f16.f16.f32",
         "// tile\r" + f16 + "...",
+        "#include <mma.h>\n" + f16,
         "mma.aligned.f32.row.f16.sync.f16.col.f32.m16n8k16",
         R"(asm volatile("{\n\t" "// mma.sp\n\tmma.sync.aligned."  // shape:
              "m16n8k16.row.col.f32.f16.f16.f32 " "{%0,%1,%2,%3}," "{%4,%5,%6,%7}, {%8,%9},"
@@ -56,6 +57,7 @@ TEST(PtxText, GivesNoVerdictOnOtherText) {
                              "// mma.sync", "/* mma.sync"}) {
         expect_error(ErrorCode::value, "has no mma", [&] { parse(text); });
     }
+    expect_error(ErrorCode::value, "UTF-8", [] { parse({"m\0m\0a\0", 6}); });
     expect_error(ErrorCode::value, "more than one", [] { parse(f16 + ";\n" + f16); });
     expect_error(ErrorCode::value, ".m8n8k4 is not modelled", [] { parse("mma.sync.m8n8k4"); });
     expect_error(ErrorCode::value, ".f64 is not", [] { parse(dense(8, "f64.f64.f64.f64")); });
@@ -67,6 +69,13 @@ TEST(PtxText, GivesNoVerdictOnOtherText) {
     std::string repeated = f16;
     for (int count = 0; count < 100; ++count) repeated += ".sync";
     expect_error(ErrorCode::limit, "qualifiers", [&] { parse(repeated); });
+}
+
+TEST(PtxText, ReadsEveryFormOfImmediate) {
+    for (const char* three : {"3", "0x3", "0B11", "03", "3U"}) {
+        const std::string text = ordered(16, "f32.f16.f16.f32 {d}, {a}, {b}, {c}, e, ") + three;
+        EXPECT_EQ(selectors(parse(text)).sparsity, 3U) << three;
+    }
 }
 
 TEST(PtxText, SpellsEveryFormAndReadsItBack) {

@@ -1,14 +1,14 @@
 // Files for and from Verilog's `$readmemh` and `$writememh`. See docs/generate.md.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include <tcgen05/io/output_file.h>
 #include <tcgen05/test_vector.h>
+
+#include "io/output_file.h"
 
 namespace tcgen05::io {
 
@@ -22,6 +22,7 @@ public:
 
     /// Throws for a vector whose offsets are not the first one's.
     void write(const TestVector& vector);
+    void flush() { file_.flush(); }
     void commit() { file_.commit(); }
 
 private:
@@ -37,8 +38,6 @@ struct MemhWord {
     std::uint32_t unknown = 0;  ///< The bits of its x and z digits, which are 0 in `value`.
     std::uint32_t line = 0;
 };
-
-inline constexpr std::size_t max_memh_words = std::size_t{1} << 26;
 
 /// The words of up to 32 bits that `$writememh` or `$fdisplay` wrote, by address. Every address
 /// from 0 to the last must have exactly one. Errors start with the file's name.

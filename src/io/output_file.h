@@ -7,9 +7,10 @@
 
 namespace tcgen05::io {
 
-/// Writes a hidden file beside `path`, which `commit` renames. Until then, and after any failure,
-/// what was at `path` is untouched. A pipe or a device cannot be replaced and is written directly.
-/// Every failure throws an `Error` that names the path and the cause.
+/// Writes a file without a name in the folder of `path`, so that nothing is left however the
+/// process ends. Until `commit`, and after any failure, what was at `path` is untouched. A pipe or
+/// a device cannot be replaced and is written directly. Every failure throws an `Error` that names
+/// the path and the cause.
 class OutputFile {
 public:
     explicit OutputFile(std::filesystem::path path);
@@ -19,17 +20,20 @@ public:
     ~OutputFile();
 
     void write(std::string_view bytes);
+    /// Finds out now whether the disk has room, before another file of a set is committed.
+    void flush();
     void commit();
 
 private:
-    void open_temporary();
+    void open_nameless();
+    void replace_destination();
     void require_open() const;
     void discard() noexcept;
     [[noreturn]] void give_up(int error_number);
 
     std::filesystem::path path_;
-    std::filesystem::path destination_;  ///< `path_` with its links followed.
-    std::filesystem::path temporary_;    ///< Empty when writing directly.
+    /// `path_` with its links followed. Empty when writing directly.
+    std::filesystem::path destination_;
     std::FILE* file_ = nullptr;
 };
 

@@ -1,0 +1,101 @@
+#include "io/pto_post.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "support/parsing.h"
+
+namespace tcgen05::io {
+namespace {
+
+template <typename Number, typename... Base>
+Number number_from(std::string_view text, std::string_view what, Base... base) {
+    const std::optional<Number> value = to_number<Number>(text, base...);
+    if (!value) fail(ErrorCode::value, quote(text), " is not ", what);
+    return *value;
+}
+
+double real_from(std::string_view text) { return number_from<double>(text, "a number"); }
+
+int whole_from(std::string_view text) {
+    const double value = real_from(text);
+    if (value != std::trunc(value) || std::abs(value) > std::numeric_limits<int>::max()) {
+        fail(ErrorCode::value, quote(text), " is not a whole number of 32 bits");
+    }
+    return static_cast<int>(value);
+}
+
+std::uint64_t word_from(std::string_view text) {
+    const bool is_hex = lower_case(text.substr(0, 2)) == "0x";
+    return number_from<std::uint64_t>(text.substr(is_hex ? 2 : 0), "a 64-bit word",
+                                      is_hex ? 16 : 10);
+}
+
+/// The keys of "post" that take one number, or a list with one for each column.
+class PostNumbers {
+public:
+    explicit PostNumbers(const JsonFields& fields) {
+        const std::vector<std::string> keys{"scale", "offset", "shift", "alpha", "parameters"};
+        for (JsonFields::Leaf& leaf : fields.leaves()) {
+            if (std::find(keys.begin(), keys.end(), leaf.key) == keys.end()) {
+                std::vector<std::string> known = keys;
+                known.insert(known.end(), {"mode", "rounding", "saturate", "relu"});
+                reject_key(leaf.key, known);
+            }
+            if (!fields.is_null(leaf.key)) texts_[leaf.key] = std::move(leaf.values);
+        }
+    }
+
+    template <typename Parse>
+    auto all(const std::string& key, Parse parse) {
+        std::vector<decltype(parse(""))> result;
+        for (const std::string& text : texts_[key]) {
+            result.push_back(under_key(key, [&] { return parse(text); }));
+        }
+        return result;
+    }
+
+private:
+    std::map<std::string, std::vector<std::string>> texts_;
+};
+
+}  // namespace
+
+PostEntry::PostEntry(JsonFields& fields) {
+    post_.mode = fields.integer("mode", 0, 63).value_or(0);
+    post_.rounding = fields.parsed("rounding", pto::parse_rounding).value_or(post_.rounding);
+    post_.saturate = fields.boolean("saturate").value_or(false);
+    post_.relu = fields.parsed("relu", pto::parse_relu).value_or(post_.relu);
+    PostNumbers numbers(fields);
+    post_.parameters = numbers.all("parameters", word_from);
+    scales_ = numbers.all("scale", real_from);
+    offsets_ = numbers.all("offset", whole_from);
+    shifts_ = numbers.all("shift", whole_from);
+    alphas_ = numbers.all("alpha", real_from);
+    const std::array<bool, 3> given{scaled() != 0, !shifts_.empty(), !post_.parameters.empty()};
+    if (std::count(given.begin(), given.end(), true) > 1) {
+        fail(ErrorCode::value, "give only one of scale and offset, shift, or parameters");
+    }
+    if (scales_.size() > 1 && offsets_.size() > 1 && scales_.size() != offsets_.size()) {
+        fail(ErrorCode::shape, "there are ", scales_.size(), " scales, but ", offsets_.size(),
+             " offsets");
+    }
+}
+
+pto::PostProcessing PostEntry::encoded() const {
+    const auto at = [](const auto& list, std::size_t column, auto absent) {
+        return list.empty() ? absent : list[list.size() == 1 ? 0 : column];
+    };
+    pto::PostProcessing post = post_;
+    for (std::size_t i = 0; i < scaled(); ++i) {
+        post.parameters.push_back(
+            pto::scale_parameter(post.mode, at(scales_, i, 1.0), at(offsets_, i, 0)));
+    }
+    for (const int shift : shifts_) post.parameters.push_back(pto::shift_parameter(shift));
+    for (const double alpha : alphas_) post.alphas.push_back(pto::alpha_parameter(alpha));
+    return post;
+}
+
+}  // namespace tcgen05::io

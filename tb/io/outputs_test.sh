@@ -1,0 +1,68 @@
+#!/bin/sh
+# Usage: outputs_test.sh PROGRAM SEEDS GROUP
+# A command that cannot finish leaves the files that were there as they were, and no others.
+set -eu
+program=$1 seeds=$2 group=$3
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+mkdir out
+echo old >out/one
+echo old >out/two
+
+failed() { echo "$*" && exit 1; }
+untouched() {
+    [ "$(cat out/one out/two | xargs)" = "old old" ] || failed "$1 changed a file"
+    [ "$(ls -A out | xargs)" = "one two" ] || failed "$1 left" $(ls -A out)
+}
+# full BLOCKS ARGUMENT...: files may have so many blocks of 512 bytes.
+full() {
+    blocks=$1 status=0
+    shift
+    said=$(trap '' XFSZ && ulimit -f "$blocks" && "$program" "$@" 2>&1) || status=$?
+    case $status$said in 2*"cannot write"*) ;; *) failed "$*: status $status: $said" ;; esac
+    rm -f out/one.partial  # A sweep's journal, for --resume.
+    untouched "$*"
+}
+zeros() {
+    printf '\223NUMPY\1\0\0\1%-256s' "{'descr': '<f4', 'fortran_order': False, 'shape': ($2)}" >"$1"
+    head -c 4096 /dev/zero >>"$1"
+}
+
+case $group in
+FullDisk)
+    zeros 2x2 2,2
+    zeros a 1,2,32
+    zeros b 1,3,32
+    echo '{"operation": "tmatmul", "a_type": "fp16", "a": "2x2", "b": "2x2"}' >job.json
+    echo '{"workloads": [{"m": 8, "n": 8, "k": 8}], "vary": {"operation": "bf16"}}' >sweep.json
+    full 0 gemm --op bf16 --a 2x2 --b 2x2 --out out/one
+    full 0 tosa "$seeds/mlir/layer.mlir" --a a --b b --out out/one
+    full 0 pto job.json --out out/one
+    full 0 sweep sweep.json --out out/one
+    full 8 generate --op bf16 --count 100 --out out/one --hex out/two
+    # The first file has room, and the second fails only as it is flushed.
+    full 2 generate --op bf16 --count 1 --out out/one --hex /dev/full
+    for command in --version --help list 'list --json' config 'timing --op bf16' 'pto job.json --check' \
+        'generate --op bf16 --count 1' 'sweep sweep.json --out /dev/stdout'; do
+        status=0
+        "$program" $command >/dev/full 2>err || status=$?
+        [ $status = 2 ] && grep -q 'cannot write' err || failed "$command >/dev/full: $status $(cat err)"
+    done
+    ;;
+Interrupt)
+    mkfifo pipe
+    for signal in INT TERM KILL; do
+        # Once the pipe has had a megabyte, the file is half written. A background job would
+        # ignore SIGINT, so the program stays in the foreground.
+        { head -c 1000000 >/dev/null && kill -s $signal "$(cat pid)" && cat >/dev/null; } <pipe &
+        status=0
+        sh -c 'echo $$ >pid && exec "$@"' sh env --default-signal=INT "$program" generate --op bf16 \
+            --k 1024 --count 100000 --out out/one --hex pipe 2>err || status=$?
+        wait
+        [ "$(kill -l $status)" = $signal ] || failed "SIG$signal gave status $status: $(cat err)"
+        untouched SIG$signal
+    done
+    ;;
+*) exit 2 ;;
+esac
