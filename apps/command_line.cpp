@@ -1,5 +1,8 @@
 #include "command_line.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <new>
@@ -50,6 +53,8 @@ void flush_output() {
 
 template <typename Run>
 int exit_status(Run run) {
+    // After `2>&-`, an output file would take the number of standard error, and get the warnings.
+    if (fcntl(STDERR_FILENO, F_GETFD) < 0) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     try {
         const Status status = run();
         flush_output();

@@ -10,6 +10,8 @@ if(TARGET tcgen05_hw_program)
     set_target_properties(tcgen05_hw_on_fake_cuda PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tb/bin)
 
+    add_test(NAME Outputs.Harness COMMAND sh ${PROJECT_SOURCE_DIR}/tb/io/outputs_test.sh
+             $<TARGET_FILE:tcgen05_hw_on_fake_cuda> - Harness)
     tcgen05_add_tests(harness_tests SOURCES harness.cpp
         LIBRARIES GTest::gtest_main tcgen05_golden nlohmann_json::nlohmann_json)
     target_compile_definitions(harness_tests PRIVATE

@@ -21,7 +21,7 @@ if(TCGEN05_APPS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPIL
         add_test(NAME ${test} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.sh
                  $<TARGET_FILE:tcgen05_cli> ${group} ${TCGEN05_SANITIZE})
     endforeach()
-    foreach(group FullDisk Interrupt)
+    foreach(group ClosedStreams FullDisk Interrupt)
         add_test(NAME Outputs.${group} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/outputs_test.sh
                  $<TARGET_FILE:tcgen05_cli> ${PROJECT_SOURCE_DIR}/tb/fuzz/seeds ${group})
     endforeach()

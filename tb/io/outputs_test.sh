@@ -50,6 +50,18 @@ FullDisk)
         [ $status = 2 ] && grep -q 'cannot write' err || failed "$command >/dev/full: $status $(cat err)"
     done
     ;;
+Harness)
+    full 0 --only tf32 --cases-per-path 1 --report out/one
+    full 0 --only tf32 --cases-per-path 1 --save out
+    ;;
+ClosedStreams)
+    # The file must not take the place of standard error, and get the warning.
+    set -- generate --op bf16.sp --arch sm_90 --instruction wgmma --count 1
+    "$program" "$@" --out with 2>err >/dev/null
+    grep -q warning err || failed "there is no warning to go astray"
+    "$program" "$@" --out without 2>&- >/dev/null
+    cmp with without
+    ;;
 Interrupt)
     mkfifo pipe
     for signal in INT TERM KILL; do

@@ -9,6 +9,7 @@
 
 #include <gtest/gtest.h>
 
+#include <tcgen05/io/statistics.h>
 #include <tcgen05/io/vectors.h>
 
 #include "io/output_file.h"
@@ -165,6 +166,25 @@ TEST(OutputFile, AFailedWriteKeepsTheOldFile) {
         EXPECT_EQ(read_file(path), "old");
         EXPECT_EQ(scratch.entries(), 1);
     }
+}
+
+TEST(OutputFile, KeepsAnOldTraceAndOldStatisticsOnAFullDisk) {
+    const Scratch scratch;
+    const fs::path path = scratch.write("out.json", "old");
+    const auto on_full_disk = [](const auto& work) {
+        const FileSizeLimit limit(10);
+        return error_of(work);
+    };
+    EXPECT_TRUE(
+        contains(on_full_disk([&] { io::write_statistics(path, {Statistics()}); }), "too large"));
+    io::TraceFile trace(path);
+    on_full_disk([&] {
+        for (int slice = 0; slice < 200; ++slice) trace.add({"a", "u", "x", 0, 1, 0, 0});
+    });
+    // There is room again, but slices have been lost.
+    EXPECT_TRUE(contains(error_of([&] { trace.commit(); }), "too large"));
+    EXPECT_EQ(read_file(path), "old");
+    EXPECT_EQ(scratch.entries(), 1);
 }
 
 #ifdef TCGEN05_WRAPS_LINKAT
