@@ -14,7 +14,8 @@ using TosaOperand = std::tuple<Items, std::optional<Items>, std::optional<double
 
 /// A tensor type of MLIR, or an element type alone for an unranked tensor.
 tosa::TensorType to_tensor_type(std::string_view text, std::string_view what, std::string& misfit) {
-    io::MlirScanner in(text, what);
+    io::MlirSource source{text, what};
+    io::MlirScanner in(source);
     if (in.peek() != "tensor") return {tosa::parse_type(text)};
     tosa::TensorType type = io::MlirValues(in).tensor_type(in, misfit);
     if (!in.at_end()) in.reject_token("the end of the type");
