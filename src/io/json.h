@@ -14,22 +14,12 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <tcgen05/error.h>
+#include "support/parsing.h"
 
 namespace tcgen05::io {
 
 /// A user's text for a message: in double quotes, escaped as in JSON, and cut short if long.
 std::string quote(std::string_view text);
-
-/// What `work` returns. Its error gets the key in front.
-template <typename Work>
-decltype(auto) under_key(std::string_view key, const Work& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        throw Error(error.code(), "key " + quote(key) + ": " + error.what());
-    }
-}
 
 /// A JSON value. Objects keep their keys in order.
 class Json {
@@ -90,7 +80,7 @@ public:
     auto parsed(std::string_view key, Parse parse) -> std::optional<decltype(parse(""))> {
         const std::optional<std::string_view> given = text(key);
         if (!given) return std::nullopt;
-        return under_key(key, [&] { return parse(*given); });
+        return within(key, [&] { return parse(*given); });
     }
     std::vector<JsonFields> objects(std::string_view key);  ///< Those of an array.
     bool contains(std::string_view key) const { return find(key) != nullptr; }

@@ -52,7 +52,7 @@ public:
     auto all(const std::string& key, Parse parse) {
         std::vector<decltype(parse(""))> result;
         for (const std::string& text : texts_[key]) {
-            result.push_back(under_key(key, [&] { return parse(text); }));
+            result.push_back(within(key, [&] { return parse(text); }));
         }
         return result;
     }

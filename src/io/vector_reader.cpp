@@ -18,6 +18,16 @@ namespace {
 
 constexpr int any_size = std::numeric_limits<int>::max();
 
+/// As `within`, but it spends no time on the message unless there is an error.
+template <typename Work>
+auto under_key(std::string_view key, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        fail(error.code(), "key ", quote(key), ": ", error.what());
+    }
+}
+
 template <typename Parse>
 auto read_name(JsonFields& fields, std::string_view key, Parse parse) {
     const std::string_view text = fields.required_text(key);
