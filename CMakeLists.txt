@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.21)
 project(tcgen05 LANGUAGES CXX
         DESCRIPTION "A bit-exact, timed model of NVIDIA's Blackwell tensor core")
 # Given to project(), it would also become the cached version of a parent project that has none.
-set(PROJECT_VERSION 0.1.0)
+file(STRINGS include/tcgen05/version.h version_line REGEX "define TCGEN05_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9.]+" PROJECT_VERSION "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tcgen05/version.h)
 
 option(TCGEN05_SIMD "Build the SIMD kernels (needs Highway)" ON)
 option(TCGEN05_IO "Build tcgen05::io, which reads and writes files (needs nlohmann-json)" ON)

@@ -12,7 +12,7 @@ folders = $(wildcard apps examples hardware_validation include models python src
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
 .PHONY: build bench cosim demo fuzz platform test test-full sanitize lint check-format tidy format \
-	venv lint-python lint-rtl clean help configure
+	test-builds check-includes check-names venv lint-python lint-rtl clean help configure
 # Packages must be there before CMake looks for them. Each recipe is parallel in itself.
 .NOTPARALLEL:
 
@@ -51,7 +51,16 @@ fuzz: packages-build packages-fuzz ## Fuzz every reader under ASan and UBSan, in
 	$(cmake_build) fuzz
 	sh tb/fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-lint: check-format lint-python lint-rtl tidy ## Run clang-format, ruff, mypy, Verilator and clang-tidy
+test-builds: packages-build packages-builds ## Compare g++, clang++, Debug, TSan and aarch64 builds
+	JOBS=$(JOBS) env -u MAKEFLAGS -u MAKELEVEL sh tb/builds/compare.sh build/builds $(BUILDS)
+
+lint: check-format check-includes check-names lint-python lint-rtl tidy ## Run every linter
+
+check-names: packages-build venv
+	$(python) tb/compatibility/check_names.py
+
+check-includes:
+	python3 cmake/check_includes.py
 
 lint-rtl: packages-cosim
 	verilator --lint-only -Wall -y tb/rtl dot_choice.sv
@@ -84,10 +93,11 @@ clean: ## Remove the presets' build folders
 	rm -rf build build-debug build-fuzz build-sanitize
 
 help: ## Print this
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo "  JOBS=N          Parallel jobs (now $(JOBS))"
 	@echo "  CMAKE_ARGS=...  Options for CMake, such as -DTCGEN05_SYSTEMC=OFF"
+	@echo "  BUILDS=...      Which builds test-builds compares, such as 'gcc-release tsan'"
 	@echo "  BENCH_ARGS=...  Options for the benchmark, such as --benchmark_filter=dense/"
 	@echo "  FUZZ_SECONDS=N  For each fuzz target (now $(FUZZ_SECONDS))"
 	@echo "  FUZZ_TARGETS=.. Which to run, such as 'npy mlir'; all by default"

@@ -53,5 +53,3 @@ set(golden ${PROJECT_SOURCE_DIR}/golden)
 file(RELATIVE_PATH golden_from_program ${PROJECT_BINARY_DIR}/bin ${golden})
 set_source_files_properties(golden_folder.cpp PROPERTIES COMPILE_DEFINITIONS
     "TCGEN05_GOLDEN=\"${golden}\";TCGEN05_GOLDEN_FROM_PROGRAM=\"${golden_from_program}\"")
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS
-    "TCGEN05_VERSION=\"${PROJECT_VERSION}\"")

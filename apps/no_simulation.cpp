@@ -5,7 +5,7 @@ namespace tcgen05::cli {
 
 bool has_systemc() { return false; }
 
-std::unique_ptr<Executor> make_tlm_executor(const MmaOptions& /*options*/) {
+std::unique_ptr<Executor> make_tlm_executor(const HostOptions& /*options*/) {
     throw Error(ErrorCode::value, "this tcgen05 was built without SystemC: use --via direct");
 }
 

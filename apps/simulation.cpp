@@ -71,14 +71,14 @@ void report_on_stderr(const sc_core::sc_report& report, const sc_core::sc_action
 
 bool has_systemc() { return true; }
 
-std::unique_ptr<Executor> make_tlm_executor(const MmaOptions& options) {
+std::unique_ptr<Executor> make_tlm_executor(const HostOptions& options) {
     setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
     sc_core::sc_report_handler::set_handler(report_on_stderr);
     // Commands print these themselves, with or without SystemC.
     sc_core::sc_report_handler::set_actions(models::report_unconfirmed_rule,
                                             sc_core::SC_DO_NOTHING);
     models::TensorCoreConfig config;
-    config.options = options;
+    config.host = options;
     auto simulation = std::make_unique<Simulation>("tcgen05", config);
     simulate();  // Until the thread waits for its first request.
     return simulation;

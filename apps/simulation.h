@@ -12,6 +12,6 @@ bool has_systemc();
 
 /// An executor that sends each request through a `TensorCore`'s socket and simulates until it is
 /// done. SystemC elaborates once, so a process can make only one. Throws without SystemC.
-std::unique_ptr<Executor> make_tlm_executor(const MmaOptions& options);
+std::unique_ptr<Executor> make_tlm_executor(const HostOptions& options);
 
 }  // namespace tcgen05::cli

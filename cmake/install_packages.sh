@@ -12,6 +12,7 @@ packages_of() {
     cosim) echo verilator ;;
     fuzz) echo clang libclang-rt-dev ;;
     python) echo python3-dev python3-venv ;;
+    builds) echo clang g++-aarch64-linux-gnu qemu-user ;;
     lint) echo clang-format clang-tidy ;;
     *) echo "There is no package set '$1'." >&2 && return 2 ;;
     esac

@@ -71,7 +71,7 @@ TestVector probe_tile(const Probe& probe, Target target, std::size_t m, std::siz
     tile.c.set(0, 0, encode(operation.d_type, probe.c));
     if (operation.sparse) {
         SparseMatrix half = compress(operation, tile.a);
-        tile.a = std::move(half.values);
+        tile.a = std::move(half.elements);
         tile.metadata = std::move(half.metadata);
     }
     if (operation.scale_type) {

@@ -40,7 +40,6 @@ nanobind_add_module(tcgen05_extension NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
 tcgen05_own_target(tcgen05_extension)
 target_link_libraries(tcgen05_extension PRIVATE tcgen05::core tcgen05::io nlohmann_json::nlohmann_json)
 target_include_directories(tcgen05_extension PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(tcgen05_extension PRIVATE TCGEN05_PYTHON_VERSION="${PROJECT_VERSION}")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tcgen05)
 set_target_properties(tcgen05_extension PROPERTIES
     OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)

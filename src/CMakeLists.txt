@@ -4,6 +4,7 @@ add_library(tcgen05_core STATIC
     arithmetic/operation.cpp
     arithmetic/operation_name.cpp
     arithmetic/reference.cpp
+    arithmetic/size.cpp
     arithmetic/target.cpp
     device/bursts.cpp
     device/config.cpp
@@ -23,6 +24,7 @@ add_library(tcgen05_core STATIC
     gemm/error.cpp
     gemm/gemm.cpp
     gemm/grid.cpp
+    gemm/integers.cpp
     gemm/operands.cpp
     gemm/prune.cpp
     gemm/quantise.cpp
@@ -66,9 +68,10 @@ add_library(tcgen05_core STATIC
     isa/tosa/types.cpp
     isa/warp/fragments.cpp
     isa/warp/layout.cpp
+    machine/config.cpp
+    machine/executor.cpp
+    machine/statistics.cpp
     mma/check.cpp
-    mma/config.cpp
-    mma/executor.cpp
     mma/matrix.cpp
     mma/mma.cpp
     mma/parts.cpp
@@ -80,7 +83,6 @@ add_library(tcgen05_core STATIC
     timing/instructions.cpp
     timing/parameters.cpp
     timing/pipeline.cpp
-    timing/statistics.cpp
     timing/text.cpp
     verification/checker.cpp)
 add_library(tcgen05::core ALIAS tcgen05_core)

@@ -93,7 +93,7 @@ Decoded smem_descriptor(const Arguments& arguments, std::uint64_t word) {
     }
     chosen(arguments, "--kind", parse_tcgen05_kind);  // It changes nothing, but must be a kind.
     return {Json::object({{"smem_desc", fmt::format("{:#018x}", word)}}),
-            isa::smem_descriptor_fields(word), isa::check_smem_descriptor(word)};
+            isa::smem_desc_fields(word), isa::check_smem_desc(word)};
 }
 
 std::string bits_of(const Field& field) {

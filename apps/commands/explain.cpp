@@ -81,7 +81,8 @@ Status run_explain(const Arguments& arguments) {
 
     const io::WordReport report(request, row, column, got);
     for (const std::string& warning : warnings(request)) console.warn(warning);
-    const std::size_t steps = chosen(arguments, "--steps", parse_number<std::size_t>).value_or(8);
+    const std::size_t steps =
+        chosen(arguments, "--max-steps", parse_number<std::size_t>).value_or(8);
     if (arguments.has("--json")) {
         print_json(report.json());
     } else {
@@ -97,9 +98,9 @@ Command explain_command() {
             joined({{{"file", "FILE", "A vector file; or give --a and --b"},
                      {"--line", "N", "The record's line in the file, as `validate` prints it"},
                      {"--row", "I", "Of D, from 0"},
-                     {"--column", "J", "Of D, from 0"},
+                     {"--column", "J", "Of D, from 0", Option::Count::optional, "--col"},
                      {"--got", "WORD", "Your word, in hexadecimal. By default the file's"},
-                     {"--steps", "N", "Draw at most this many steps; 8 by default"}},
+                     {"--max-steps", "N", "Draw at most this many steps; 8 by default"}},
                     typed_options(),
                     {arch_option(), instruction_option()},
                     config_options(),

@@ -120,7 +120,7 @@ io::VectorRecord typed_record(const Arguments& arguments, Console& console) {
     record.metadata = typed_matrix(parser.words("--metadata", Format::s32, true));
     if (operation.sparse && !arguments.has("--metadata")) {
         SparseMatrix half = compress(operation, record.a);
-        record.a = std::move(half.values);
+        record.a = std::move(half.elements);
         record.metadata = std::move(half.metadata);
     }
     if (!operation.scale_type) {

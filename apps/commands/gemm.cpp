@@ -10,7 +10,7 @@
 #include <tcgen05/timing.h>
 
 #include "console.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "options.h"
 
 namespace tcgen05::cli {
@@ -54,7 +54,7 @@ void print_gemm_text(const GemmReport& report) {
         print_field("factor",
                     fmt::format("{}{}", *result.factor, request.c ? ", then C is added" : ""));
     }
-    print_field("D", concat(name(result.type), " in ", report.out));
+    print_field("D", concat(name(result.out_type), " in ", report.out));
     print_field("modelled time", format_time(report.timing.latency, report.config));
     print_field("host time", fmt::format("{:.3g} s", report.host_seconds));
     if (!result.error) return;
@@ -102,7 +102,7 @@ void print_gemm_json(const GemmReport& report) {
          {"restart_k", request.restart_k},
          {"factor", std::optional<double>(result.factor)},
          {"out", report.out},
-         {"out_type", name(result.type)},
+         {"out_type", name(result.out_type)},
          {"cycles", cycles},
          {"b200_timing", is_b200(report.config)},
          {"clock_hz", clock_hz},
@@ -158,7 +158,7 @@ Status run_gemm(const Arguments& arguments) {
     if (config.datapath)
         request.datapath = complete(*config.datapath, request.operation, request.target);
     GemmOptions options;
-    options.mma.threads = chosen(arguments, "--threads", parse_number<unsigned>).value_or(0);
+    options.host.threads = chosen(arguments, "--threads", parse_number<unsigned>).value_or(0);
     options.measure_error = arguments.has("--error");
     const std::string out = arguments.text("--out");
     require_writable(out);
@@ -167,7 +167,7 @@ Status run_gemm(const Arguments& arguments) {
     const GemmResult result = compute(request, options);
     const Timing timing =
         mma_timing(request.operation, result.d.rows(), result.d.columns(), result.k, config.timing);
-    io::write_npy(out, result.type, result.d, result.shape);
+    io::write_npy(out, result.out_type, result.d, result.shape);
 
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     const GemmReport report{request, result, out, config.timing, timing, elapsed.count()};

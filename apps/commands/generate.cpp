@@ -10,7 +10,7 @@
 
 #include "console.h"
 #include "io/memh.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "options.h"
 
 namespace tcgen05::cli {

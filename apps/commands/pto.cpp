@@ -40,14 +40,14 @@ std::string describe_pto_tile(const pto::Tile& tile) {
 
 void print_pto_text(const io::PtoJob& job, const std::optional<std::string>& out,
                     const TimingConfig& config) {
-    print_field("operation", name(job.instruction().opcode));
+    print_field("opcode", name(job.instruction().opcode));
     print_field("A", describe_pto_tile(*job.instruction().a));
     print_field("B", describe_pto_tile(*job.instruction().b));
     if (job.legal()) print_field("D", describe_pto_tile(job.d()));
     print_field("verdict", job.legal() ? "legal" : "illegal: " + job.verdict().reason);
     if (!job.legal()) return;
     const lowering::Plan plan = job.plan();
-    print_field("route", describe(plan));
+    print_field("route", format_plan(plan));
     if (!plan.condition.empty()) print_field("condition", plan.condition);
     if (const std::optional<lowering::Execution>& run = job.execution()) {
         print_field("requests", concat(run->requests));

@@ -95,7 +95,7 @@ std::string operand_list(const ptx::Tcgen05Form& form) {
         fmt::format("[d], {}, b-desc, {}idesc, ", form.ashift ? "[a]" : "a-desc or [a]",
                     form.sparse ? "[metadata], " : "");
     if (form.scale_vec != 0) return text + "[scale-a], [scale-b], enable-input-d";
-    if (form.weight_stationary) return text + "enable-input-d, zero-column-desc (optional)";
+    if (form.ws) return text + "enable-input-d, zero-column-desc (optional)";
     text += fmt::format("{{{} lane masks}} (optional), enable-input-d", 4 * form.cta_group);
     const bool shifts_d = form.kind == Kind::tf32 || form.kind == Kind::f16;
     return shifts_d ? text + ", scale-input-d (optional)" : text;
@@ -118,7 +118,7 @@ Json form_json(const warp::Form& form) {
 Json form_json(const ptx::Tcgen05Form& form) {
     return Json::object({{"kind", name(form.kind)},
                          {"cta_group", form.cta_group},
-                         {"weight_stationary", form.weight_stationary},
+                         {"ws", form.ws},
                          {"sparse", form.sparse},
                          {"scale_vec", form.scale_vec},
                          {"ashift", form.ashift},

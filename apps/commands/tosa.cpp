@@ -81,7 +81,7 @@ void print_matmul(const std::string& file, const MlirOperation& operation,
         for (const std::string& name : names) needs += concat(needs.empty() ? "" : ", ", name);
     }
     print_field("needs", needs);
-    print_field("route", describe(*checked.plan));
+    print_field("route", format_plan(*checked.plan));
     if (!checked.plan->condition.empty()) print_field("condition", checked.plan->condition);
 }
 
@@ -143,7 +143,7 @@ tosa::Result execute_matmul(const Arguments& arguments, const MlirOperation& ope
     const auto operand = [&](const std::string& letter) {
         return tosa::Operand{read(arguments.text("--" + letter)),
                              chosen(arguments, "--scale-" + letter, read),
-                             chosen(arguments, "--zp-" + letter, parse_number<double>)};
+                             chosen(arguments, "--" + letter + "-zp", parse_number<double>)};
     };
     const tosa::Operand a = operand("a");
     const tosa::Operand b = operand("b");
@@ -154,10 +154,10 @@ tosa::Result execute_matmul(const Arguments& arguments, const MlirOperation& ope
                 fail(ErrorCode::value, "a zero point is not a constant: give it with ", option);
             }
         };
-        require_zero_point(op->a_zp, a, "--zp-a");
-        require_zero_point(op->b_zp, b, "--zp-b");
+        require_zero_point(op->a_zp, a, "--a-zp");
+        require_zero_point(op->b_zp, b, "--b-zp");
     }
-    MmaOptions options;
+    HostOptions options;
     options.threads = chosen(arguments, "--threads", parse_number<unsigned>).value_or(0);
     DirectExecutor executor(config, options);
     return execute(operation, a, b, executor, restart_k);
@@ -200,7 +200,7 @@ Status run_matmul(const Arguments& arguments, const MlirOperation& operation) {
 Status run_tosa(const Arguments& arguments) {
     if (arguments.has("--check")) {
         refuse_options(arguments,
-                       {"--a", "--b", "--out", "--scale-a", "--scale-b", "--zp-a", "--zp-b",
+                       {"--a", "--b", "--out", "--scale-a", "--scale-b", "--a-zp", "--b-zp",
                         "--restart-k", "--threads", "--config", "--set"},
                        " is for a run, so leave out it or --check");
         return check_matmuls(arguments, chosen_matmuls(arguments));
@@ -234,8 +234,8 @@ Command tosa_command() {
         {"--out", "D.npy", "Where to write the N x H x W result"},
         {"--scale-a", "FILE.npy", "N x H x C/32. Without it, floats in A are quantised"},
         {"--scale-b", "FILE.npy", "The same for B"},
-        {"--zp-a", "X", "A's zero point, if it is not a constant"},
-        {"--zp-b", "X", "The same for B"},
+        {"--a-zp", "X", "A's zero point, if it is not a constant"},
+        {"--b-zp", "X", "The same for B"},
         {"--restart-k", "K", "Restart an f32 accumulator every K: 128 by default, 0 for never"},
         {"--threads", "N", "0, the default, is one per core. It never changes a bit"}};
     return {"tosa", "Check the TOSA matmuls in an MLIR file, or run one",

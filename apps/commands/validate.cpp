@@ -92,7 +92,7 @@ Status validate(const Arguments& arguments) {
         return check_simulator_results(chosen_files(arguments), arguments);
     const ReportOptions report{is_via_tlm(arguments), chosen_engine(arguments),
                                arguments.has("--coverage"), machine_arguments(arguments)};
-    MmaOptions options;
+    HostOptions options;
     options.engine = report.engine;
     const std::unique_ptr<Executor> executor =
         report.via_tlm ? make_tlm_executor(options)

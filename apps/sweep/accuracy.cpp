@@ -66,7 +66,7 @@ std::optional<double> total_error_of(const GemmRequest& request, const GemmResul
             }
         }
         for (std::size_t column = 0; column < d.columns; ++column) {
-            error += std::abs(decode(result.type, d.get(row, column)) - exact[column]);
+            error += std::abs(decode(result.out_type, d.get(row, column)) - exact[column]);
             magnitude += std::abs(exact[column]);
         }
     }
@@ -110,7 +110,7 @@ Accuracy measure_accuracy(const SweepPoint& point, std::size_t sample, unsigned 
         request.b.elements = array(b, Dtype::f32, work.k, n);
     }
     GemmOptions options;
-    options.mma.threads = threads;
+    options.host.threads = threads;
     options.measure_error = true;
     const GemmResult result = gemm(request, options);
     return {m, n, result.error.value_or(GemmError{}), total_error_of(request, result),

@@ -6,7 +6,7 @@
 #include "arithmetic/stored_type.h"
 #include "console.h"
 #include "io/csv.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "support/text.h"
 #include "timing/parameters.h"
 #include "timing/text.h"

@@ -3,10 +3,10 @@
 #include <array>
 #include <optional>
 
+#include "arithmetic/rules.h"
 #include "io/csv.h"
 #include "io/input_file.h"
 #include "io/limits.h"
-#include "mma/check.h"
 #include "options.h"
 #include "support/parsing.h"
 #include "timing/parameters.h"

@@ -93,7 +93,7 @@ image::Header header_of(const isa::Program& program) {
     const std::size_t element_bytes =
         std::max<std::size_t>(1, column_bytes / instruction_k(summary.operation));
     const std::size_t last_of_b = isa::smem_address(
-        isa::decode_smem_descriptor(last.b_desc), isa::decode_idesc(last.kind, last.idesc).b_major,
+        isa::decode_smem_desc(last.b_desc), isa::decode_idesc(last.kind, last.idesc).b_major,
         element_bytes, n / program.sms.size() - 1, column_bytes / element_bytes - 1);
 
     constexpr std::size_t widest_operand = 8;

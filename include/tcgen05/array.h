@@ -8,7 +8,7 @@
 
 namespace tcgen05 {
 
-/// An array of integers holds raw words. An array of floats holds values. Those of fewer than 8
+/// Unsigned integers are raw words. Signed integers and floats are values. Floats of fewer than 8
 /// bits take a byte each, as in `ml_dtypes`.
 // clang-format off
 enum class Dtype {

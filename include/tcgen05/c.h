@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <tcgen05/version.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -16,10 +16,10 @@ namespace tcgen05 {
 
 struct CheckerConfig : ModelConfig {
     /// Not explicit, so that a checker takes what `io::read_config` returns.
-    CheckerConfig(const ModelConfig& model = {}, MmaOptions host = {})
-        : ModelConfig(model), options(std::move(host)) {}
+    CheckerConfig(const ModelConfig& model = {}, HostOptions options = {})
+        : ModelConfig(model), host(std::move(options)) {}
 
-    MmaOptions options;
+    HostOptions host;
     /// So many failures get a message. Later ones are only counted.
     std::uint64_t max_reports = 10;
 };

@@ -25,7 +25,7 @@ public:
 /// Calls the core. `models::Initiator` is the executor that sends a TLM transaction.
 class DirectExecutor final : public Executor {
 public:
-    explicit DirectExecutor(const ModelConfig& config = {}, MmaOptions options = {})
+    explicit DirectExecutor(const ModelConfig& config = {}, HostOptions options = {})
         : config_(config), options_(std::move(options)), tally_(config) {}
 
     Cycles run(const Request& request) override;
@@ -34,7 +34,7 @@ public:
 
 private:
     ModelConfig config_;
-    MmaOptions options_;
+    HostOptions options_;
     detail::Tally tally_;
     Cycles now_ = 0;
 };
@@ -47,7 +47,7 @@ struct Computed {
 };
 
 /// `mma` as that machine runs it: with its datapath, or with nothing but the checks.
-Computed compute(const Request& request, const ModelConfig& config, const MmaOptions& options);
+Computed compute(const Request& request, const ModelConfig& config, const HostOptions& options);
 
 }  // namespace detail
 }  // namespace tcgen05

@@ -1,4 +1,4 @@
-// How one D word arises, as the reference records it. See docs/explain.md.
+// Why a D word has its bits, and which rule would give it others. See docs/explain.md.
 #pragma once
 
 #include <cstddef>
@@ -7,91 +7,10 @@
 #include <string>
 #include <vector>
 
+#include <tcgen05/explanation.h>
 #include <tcgen05/request.h>
 
 namespace tcgen05 {
-
-/// A number, exactly: magnitude x 2^unit.
-struct ExactValue {
-    enum class Category { finite = 0, infinite = 1, nan = 2 };
-
-    Category category = Category::finite;
-    bool negative = false;
-    std::uint64_t magnitude = 0;
-    int unit = 0;
-
-    double to_double() const;
-};
-
-struct Explanation {
-    struct Term {
-        enum class Source {
-            product = 0,
-            group = 1,    ///< Of FP4 products, added exactly and scaled.
-            c = 2,        ///< The request's C.
-            carried = 3,  ///< The result of an earlier step.
-        };
-
-        Source source = Source::product;
-        std::size_t k = 0;       ///< The logical k of a product, or of a group's first.
-        std::size_t last_k = 0;  ///< Of a group's last.
-        std::uint32_t a = 0;     ///< The words that a product multiplies.
-        std::uint32_t b = 0;
-        std::uint32_t scale_a = 0;  ///< The scales' words, for a product or group that has scales.
-        std::uint32_t scale_b = 0;
-        ExactValue value;
-        int exponent = 0;     ///< By which it is aligned. Its top bit can lie above or below that.
-        bool sets_e = false;  ///< Its exponent is the step's E.
-        ExactValue kept;      ///< `value` as a multiple of 2^(E-F).
-        double lost = 0;      ///< `value` less `kept`.
-        int lost_bits = 0;    ///< How many of its set bits lie below 2^(E-F).
-    };
-
-    /// One fused sum, or one integer instruction.
-    struct Step {
-        enum class Role {
-            fused = 0,
-            final_addition = 1,  ///< The IEEE addition of C that ends `Schedule::split_then_add`.
-            integer = 2,         ///< Exact, and then wrapped or saturated. E and F have no meaning.
-        };
-
-        Role role = Role::fused;
-        std::size_t instruction = 0;  ///< Counted from 0.
-        std::vector<Term> terms;      ///< Zero products are not terms, and are left out.
-        /// E, unless there is no term or a special value decides. If no term sets it, Emin did.
-        std::optional<int> e;
-        int fraction_bits = 0;  ///< F.
-        ExactValue sum;         ///< Of what the terms kept.
-        Rounding rounding = Rounding::toward_zero;
-        int result_bits = 0;
-        std::uint32_t word = 0;
-        double rounding_error = 0;  ///< The word's value less `sum`.
-    };
-
-    /// An operand that the tensor core reads as another number than its word suggests.
-    struct DroppedBits {
-        char operand = 'a';
-        std::size_t k = 0;
-        std::uint32_t word = 0;
-        std::uint32_t used = 0;
-    };
-
-    Operation operation;
-    Target target;
-    std::optional<Datapath> datapath;  ///< The one in use. Integer operations have none.
-    std::size_t k = 0;
-    int c_shift = 0;
-    std::vector<DroppedBits> dropped;  ///< Of tf32 operands.
-    std::vector<Step> steps;
-    std::uint32_t word = 0;  ///< What `dot` returns.
-
-    /// All the products and C added exactly: as the nearest double, and rounded once to D's format,
-    /// to nearest even. An integer sum is wrapped or saturated once.
-    double exact = 0;
-    std::uint32_t exact_word = 0;
-    /// The steps between `word` and `exact_word`, positive if `word` is greater. None for a NaN.
-    std::optional<std::int64_t> ulps;
-};
 
 /// `explain` keeps every term, so it refuses a larger K.
 inline constexpr std::size_t max_explained_k = std::size_t{1} << 20;

@@ -51,7 +51,7 @@ struct GemmRequest {
 
 /// No option changes a bit of the result, nor do the host's floating-point modes.
 struct GemmOptions {
-    MmaOptions mma;
+    HostOptions host;
     bool measure_error = false;
     /// Called on the caller's thread with the stage and the part of it that is done. It may throw.
     std::function<void(std::string_view stage, double fraction)> progress;
@@ -71,8 +71,8 @@ struct GemmError {
 enum class Conversion { words, rounded, quantised };
 
 struct GemmResult {
-    Matrix d;  ///< M x N words of `type`.
-    Format type = Format::f32;
+    Matrix d;  ///< M x N words of `out_type`.
+    Format out_type = Format::f32;
     std::vector<std::size_t> shape;  ///< M and N, less those that came from a vector.
     std::size_t k = 0;
 

@@ -12,7 +12,7 @@
 namespace tcgen05 {
 
 /// How the host computes. No option changes a bit of the result.
-struct MmaOptions {
+struct HostOptions {
     /// One of `engines()`. If empty, the environment's `TCGEN05_ENGINE`, or else the fastest.
     std::string engine;
     unsigned threads = 1;  ///< At most this many; 0 for one per core.
@@ -23,7 +23,7 @@ std::vector<std::string_view> engines();
 
 /// Writes D, and returns the engine that computed it. A refused request throws `Error` and leaves
 /// D as it was.
-std::string_view mma(const Request& request, const MmaOptions& options = {});
+std::string_view mma(const Request& request, const HostOptions& options = {});
 
 /// One word of the request's result. `request.d` is not used. Allocates nothing.
 std::uint32_t dot(const Request& request, std::size_t row = 0, std::size_t column = 0);

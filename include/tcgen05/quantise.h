@@ -14,7 +14,7 @@ namespace tcgen05 {
 struct BlockFormat {
     Format element_type = Format::e4m3;  ///< An fp8, fp6 or fp4 type.
     Format scale_type = Format::ue8m0;   ///< ue8m0 for the OCP MX rule, ue4m3 for NVFP4's.
-    std::size_t block = 32;              ///< The elements that share a scale: `scale_block_k`.
+    std::size_t block_k = 32;            ///< The elements that share a scale: `scale_block_k`.
 };
 
 /// A value stands as element x scale x tensor scale.

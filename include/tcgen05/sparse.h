@@ -9,7 +9,7 @@
 namespace tcgen05 {
 
 struct SparseMatrix {
-    Matrix values;    ///< M x K/2: the request's `a`.
+    Matrix elements;  ///< M x K/2: the request's `a`.
     Matrix metadata;  ///< M x metadata_words.
 };
 

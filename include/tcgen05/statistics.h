@@ -14,8 +14,9 @@ struct Statistics {
     bool b200_timing = true;
     bool timing_only = false;
 
-    std::uint64_t operations = 0;    ///< Requests, jobs or `mma` instructions that succeeded.
-    std::uint64_t own_datapath = 0;  ///< Those of them whose arithmetic is not Blackwell's.
+    std::uint64_t operations = 0;  ///< Requests, jobs or `mma` instructions that succeeded.
+    std::uint64_t own_datapath_operations =
+        0;  ///< Those of them whose arithmetic is not Blackwell's.
     std::uint64_t refusals = 0;
     std::uint64_t instructions = 0;  ///< The `tcgen05.mma` that the work was cut into.
     std::uint64_t macs = 0;          ///< M x N x K, with the logical K of a sparse A.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tcgen05/array.h>
+#include <tcgen05/checker.h>
 #include <tcgen05/config.h>
 #include <tcgen05/coverage.h>
 #include <tcgen05/datapath.h>
@@ -23,4 +24,5 @@
 #include <tcgen05/target.h>
 #include <tcgen05/timeline.h>
 #include <tcgen05/timing.h>
+#include <tcgen05/version.h>
 #include <tcgen05/view.h>

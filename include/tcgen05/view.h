@@ -24,6 +24,9 @@ struct BasicView {
     std::size_t row_stride = 0;
     std::size_t column_stride = 1;
     std::size_t offset = 0;
+    /// Set by `view` for a buffer of `float`, which is then refused for any format but f32 and
+    /// tf32.
+    bool holds_floats = false;
 
     bool empty() const { return rows == 0 || columns == 0; }
 
@@ -32,7 +35,8 @@ struct BasicView {
     }
 
     BasicView transposed() const {
-        return {data, size_bytes, container_bits, columns, rows, column_stride, row_stride, offset};
+        return {data,          size_bytes, container_bits, columns,     rows,
+                column_stride, row_stride, offset,         holds_floats};
     }
 
     /// The `height` x `width` part that starts at (row, column).
@@ -80,7 +84,8 @@ struct BasicView {
     /// A mutable view serves wherever a read-only one does.
     template <typename To, typename = std::enable_if_t<std::is_same_v<To, const Void>>>
     operator BasicView<To>() const {
-        return {data, size_bytes, container_bits, rows, columns, row_stride, column_stride, offset};
+        return {data,       size_bytes,    container_bits, rows,        columns,
+                row_stride, column_stride, offset,         holds_floats};
     }
 
 private:
@@ -110,7 +115,9 @@ auto view(Buffer& buffer, std::size_t rows, std::size_t columns) {
                   "items must be 8, 16 or 32 bits wide");
     using Result = std::conditional_t<std::is_const_v<Item>, View, MutableView>;
     const std::size_t size_bytes = std::size(buffer) * sizeof(Item);
-    return Result{std::data(buffer), size_bytes, 8 * sizeof(Item), rows, columns, columns};
+    Result result{std::data(buffer), size_bytes, 8 * sizeof(Item), rows, columns, columns};
+    result.holds_floats = std::is_floating_point_v<Item>;
+    return result;
 }
 
 /// A row-major view of bytes that hold two 4-bit elements each. Every row starts a new byte.

@@ -9,7 +9,7 @@
 #include "conversions.h"
 #include "gemm/operands.h"
 #include "io/word_report.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "support/text.h"
 
 namespace tcgen05::python {
@@ -243,7 +243,7 @@ auto compress_items(Name text, const Items& a) {
     const Operation operation = parse_operation(text);
     const Words full = elements_of(a, operation.a_type, warnings);
     SparseMatrix half = without_gil([&] { return compress(operation, full.view); });
-    return std::tuple(to_numpy(std::move(half.values)), to_numpy(std::move(half.metadata)),
+    return std::tuple(to_numpy(std::move(half.elements)), to_numpy(std::move(half.metadata)),
                       warnings);
 }
 

@@ -1,12 +1,14 @@
 #include <exception>
 
+#include <tcgen05/error.h>
+#include <tcgen05/version.h>
+
 #include "bindings.h"
-#include "tcgen05/error.h"
 
 // NOLINTNEXTLINE: the macro's names and globals are Python's.
 NB_MODULE(_core, module) {
     module.doc() = "The C++ library under the packages tcgen05 and tcgen05_model. Private.";
-    module.attr("version") = TCGEN05_PYTHON_VERSION;
+    module.attr("version") = TCGEN05_VERSION;
 
     nanobind::register_exception_translator([](const std::exception_ptr& thrown, void*) {
         try {

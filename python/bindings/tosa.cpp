@@ -52,7 +52,7 @@ std::tuple<NumpyArray, std::string, std::vector<std::size_t>, std::uint64_t, Cyc
     std::size_t restart_k, unsigned threads, std::string_view config) {
     const ModelConfig machine = io::parse_config(config);
     if (machine.timing_only) fail(ErrorCode::value, "timing_only is set, but this is for results");
-    MmaOptions options;
+    HostOptions options;
     options.threads = threads;
     DirectExecutor executor(machine, options);
     const tosa::Operand left = to_tosa_operand(a);

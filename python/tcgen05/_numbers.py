@@ -30,7 +30,7 @@ class BlockFormat(NamedTuple):
 
     element_type: str = "e4m3"
     scale_type: str = "ue8m0"
-    block: int = 32
+    block_k: int = 32
 
 
 class Quantised(NamedTuple):
@@ -127,7 +127,7 @@ def quantise(
     elements, scales, used = _core.quantise(
         element_type,
         scale_type,
-        integer("block", format.block, 1),
+        integer("block_k", format.block_k, 1),
         to_items(as_rows(array), "values"),
         optional_number("tensor_scale", tensor_scale),
         integer("threads", threads),

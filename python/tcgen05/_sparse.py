@@ -28,7 +28,7 @@ from ._operations import OperationLike, parse_operation, to_target
 class SparseMatrix(NamedTuple):
     """The `a` and `metadata` of a sparse `mma`."""
 
-    values: Array
+    elements: Array
     metadata: NDArray[np.uint32]
 
 

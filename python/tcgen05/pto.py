@@ -72,7 +72,7 @@ class Verdict:
     reason: str | None
     d_type: str | None
     route: str | None
-    core_operation: str | None
+    operation: str | None
     condition: str | None
 
     def __bool__(self) -> bool:
@@ -86,7 +86,7 @@ class Result:
     d: Array
     d_type: str
     route: str
-    core_operation: str
+    operation: str
     requests: int
     cycles: int
 
@@ -103,15 +103,15 @@ def _post_entry(post: Post) -> dict[str, Any]:
 
 @dataclasses.dataclass
 class _Job:
-    operation: str
+    opcode: str
     a: Tile | Input
     b: Tile | Input
     _: dataclasses.KW_ONLY
     c: Tile | Input | None = None
     bias: Tile | Input | None = None
-    a_scale: Tile | Input | None = None
-    b_scale: Tile | Input | None = None
-    c_scale: Tile | Input | None = None
+    scale_a: Tile | Input | None = None
+    scale_b: Tile | Input | None = None
+    scale_c: Tile | Input | None = None
     a_type: str | None = None
     b_type: str | None = None
     d: dict[str, Any] | None = None
@@ -129,7 +129,7 @@ class _Job:
         if self.d is not None and not isinstance(self.d, dict):
             raise TypeError(f"d must be a dict of descriptor keys, not {type(self.d).__name__}")
         given = {
-            "operation": text("operation", self.operation),
+            "opcode": text("opcode", self.opcode),
             "a_type": self.a_type,
             "b_type": self.b_type,
             "d": self.d,
@@ -137,7 +137,7 @@ class _Job:
         }
         job = {key: value for key, value in given.items() if value is not None}
         arrays: dict[str, Items] = {}
-        for key in ("a", "b", "c", "bias", "a_scale", "b_scale", "c_scale"):
+        for key in ("a", "b", "c", "bias", "scale_a", "scale_b", "scale_c"):
             if (value := getattr(self, key)) is None:
                 continue
             entry = dict(vars(value if isinstance(value, Tile) else Tile(value)))

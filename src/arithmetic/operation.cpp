@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "arithmetic/rules.h"
+#include "arithmetic/sparsity.h"
 #include "support/integers.h"
 #include "support/text.h"
 
@@ -232,7 +233,6 @@ std::size_t scale_blocks(const Operation& operation, std::size_t k) {
 std::size_t chunk_k(const Operation& operation) { return row(operation.kind).chunk_k; }
 
 std::size_t metadata_words(const Operation& operation, std::size_t k) {
-    constexpr std::size_t nibbles_per_word = 8;
     return operation.sparse ? ceil_div(k, chunk_k(operation) * nibbles_per_word) : 0;
 }
 

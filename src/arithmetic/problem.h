@@ -5,6 +5,8 @@
 
 #include <tcgen05/request.h>
 
+#include "arithmetic/sparsity.h"
+
 namespace tcgen05 {
 
 /// In stored elements.
@@ -29,6 +31,10 @@ struct Problem {
 
     bool is_integer() const { return d_format.is_integer(); }
     bool is_sparse() const { return request.operation.sparse; }
+    /// The row of B that a row of A's stored element multiplies.
+    std::size_t logical_k(std::size_t row, std::size_t stored) const {
+        return is_sparse() ? selected_k(request.metadata, logical_chunk, row, stored) : stored;
+    }
 
     const Request& request;
     const FormatInfo& a_format;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include <tcgen05/explain.h>
+#include <tcgen05/explanation.h>
 
 #include "arithmetic/number.h"
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "arithmetic/fused_sum.h"
-#include "arithmetic/sparsity.h"
 
 namespace tcgen05 {
 namespace {
@@ -153,9 +152,7 @@ private:
 
     std::uint32_t a_word(std::size_t k) const { return request_.a.get(row_, k); }
     std::uint32_t b_word(std::size_t k) const {
-        if (problem_.is_sparse())
-            k = selected_k(request_.metadata, problem_.logical_chunk, row_, k);
-        return request_.b.get(k, column_);
+        return request_.b.get(problem_.logical_k(row_, k), column_);
     }
     Number a(std::size_t k) const { return unpack(problem_.a_format, a_word(k)); }
     Number b(std::size_t k) const { return unpack(problem_.b_format, b_word(k)); }

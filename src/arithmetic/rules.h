@@ -7,6 +7,7 @@
 
 #include <tcgen05/datapath.h>
 #include <tcgen05/operation.h>
+#include <tcgen05/request.h>
 #include <tcgen05/target.h>
 
 namespace tcgen05 {
@@ -48,6 +49,8 @@ void require_legal(const Operation& operation);
 void require_legal(const Operation& operation, Target target);
 void require_legal(const Operation& operation, const Datapath& datapath);
 void require_restart(const Operation& operation, std::size_t restart_k);
+/// M, N and K are within the limits, and K is not 0.
+void require_size(std::size_t m, std::size_t n, std::size_t k, std::uint64_t most_macs = max_macs);
 
 SmallSet<unsigned> legal_nibbles(const Operation& operation, Target target);
 

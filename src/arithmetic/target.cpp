@@ -13,16 +13,17 @@ template <typename Enum>
 struct Named {
     Enum value;
     std::string_view name;
+    std::string_view gpus = {};
 };
 
 constexpr std::array<Named<Arch>, 7> arch_table{{
-    {Arch::sm_70, "sm_70"},
-    {Arch::sm_80, "sm_80"},
-    {Arch::sm_86, "sm_86"},
-    {Arch::sm_89, "sm_89"},
-    {Arch::sm_90, "sm_90"},
-    {Arch::sm_100, "sm_100"},
-    {Arch::sm_120, "sm_120"},
+    {Arch::sm_70, "sm_70", "V100"},
+    {Arch::sm_80, "sm_80", "A100"},
+    {Arch::sm_86, "sm_86", "other Ampere"},
+    {Arch::sm_89, "sm_89", "Ada"},
+    {Arch::sm_90, "sm_90", "H100, H200"},
+    {Arch::sm_100, "sm_100", "B200"},
+    {Arch::sm_120, "sm_120", "RTX 50"},
 }};
 
 constexpr std::array<Named<Instruction>, 3> instruction_table{{
@@ -97,6 +98,18 @@ const TargetRow& row(Target target) {
          alternatives(targets(), [](Target each) { return name(each); }));
 }
 
+Arch parse_arch(std::string_view text) {
+    const std::string wanted = lower_case(text);
+    for (const auto& each : arch_table) {
+        for (const char* suffix : {"", "a", "f"}) {
+            if (wanted == std::string(each.name) + suffix) return each.value;
+        }
+    }
+    fail(ErrorCode::target, "unknown architecture '", text.substr(0, longest_quote), "': use ",
+         alternatives(arch_table,
+                      [](const auto& each) { return concat(each.name, " (", each.gpus, ')'); }));
+}
+
 Inputs inputs_of(const Operation& operation) {
     switch (operation.kind) {
     case Kind::tf32:
@@ -150,14 +163,7 @@ std::string name(Target target) { return concat(name(target.arch), ' ', name(tar
 
 Target parse_target(std::string_view arch, std::string_view instruction) {
     Target target;
-    for (const auto& each : arch_table) {
-        for (const char suffix : {'a', 'f'}) {
-            if (lower_case(arch) == std::string(each.name) + suffix) arch = each.name;
-        }
-    }
-    if (!arch.empty()) {
-        target.arch = find_by_name(arch_table, arch, ErrorCode::target, "architecture")->value;
-    }
+    if (!arch.empty()) target.arch = parse_arch(arch);
     if (!instruction.empty()) {
         target.instruction =
             find_by_name(instruction_table, instruction, ErrorCode::target, "instruction")->value;

@@ -4,7 +4,6 @@ tcgen05_own_target(tcgen05_c)
 target_include_directories(tcgen05_c
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(tcgen05_c PRIVATE TCGEN05_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tcgen05_c PRIVATE tcgen05::core)
 
 # The soname never changes, since the interface only grows. Its users need no C++ compiler.

@@ -322,7 +322,7 @@ void count_job(Statistics& device, const QueuedJob& queued, const JobResult& res
     const auto until = [](Cycles end, Cycles start) { return end - std::min(start, end); };
     const bool succeeded = result.fault.code == TCGEN05_DEV_OK;
     ++(succeeded ? device.operations : device.refusals);
-    device.own_datapath += succeeded && result.own_datapath ? 1 : 0;
+    device.own_datapath_operations += succeeded && result.own_datapath ? 1 : 0;
     device.bytes_read += result.bytes_read;
     device.bytes_written += result.bytes_written;
     device.queue_wait += until(result.start, queued.arrival);

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "arithmetic/reference.h"
-#include "arithmetic/sparsity.h"
 #include "explain/exact_sum.h"
 #include "mma/check.h"
 #include "support/float_mode.h"
@@ -52,16 +51,11 @@ public:
     }
 
 private:
-    std::size_t logical_k(std::size_t stored) const {
-        if (!problem_.is_sparse()) return stored;
-        return selected_k(problem_.request.metadata, problem_.logical_chunk, row_, stored);
-    }
-
     std::vector<Explanation::DroppedBits> dropped_bits() const {
         std::vector<Explanation::DroppedBits> all;
         const std::uint32_t mask = low_bits(problem_.a_format.dropped_bits);
         for (std::size_t stored = 0; mask != 0 && stored < problem_.depth; ++stored) {
-            const std::size_t k = logical_k(stored);
+            const std::size_t k = problem_.logical_k(row_, stored);
             for (const auto& [operand, word] :
                  {std::pair('a', problem_.request.a.get(row_, stored)),
                   {'b', problem_.request.b.get(k, column_)}}) {
@@ -87,8 +81,8 @@ private:
         Term term;
         term.source = recorded.origin.source;
         if (term.source == Term::Source::product || term.source == Term::Source::group) {
-            term.k = logical_k(recorded.origin.k);
-            term.last_k = logical_k(recorded.origin.last_k);
+            term.k = problem_.logical_k(row_, recorded.origin.k);
+            term.last_k = problem_.logical_k(row_, recorded.origin.last_k);
             add_words(term, recorded.origin.k);
         }
         const Number& value = recorded.value;

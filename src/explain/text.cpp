@@ -8,7 +8,7 @@
 #include "explain/exact_sum.h"
 #include "explain/targets.h"
 #include "explain/wording.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "support/float_mode.h"
 
 namespace tcgen05 {

@@ -26,7 +26,7 @@ public:
           piece_k_(restart_k != 0 ? std::min(restart_k, whole.k()) : whole.k()),
           factor_(result.factor),
           out_(result.d),
-          out_type_(result.type),
+          out_type_(result.out_type),
           accumulated_(whole.operation.d_type, whole.m() * whole.n()),
           c_value_(c_type, whole.m() * whole.n()),
           options_{std::move(engine), 1} {}
@@ -56,6 +56,7 @@ private:
             Request request = part_of(whole_, tile, k, std::min(piece_k_, whole_.k() - k));
             request.c = k == 0 ? c : View();
             request.d = view(into, tile.height, tile.width);
+            request.d.holds_floats = false;  // Any words, until they are converted below.
             engine = mma(request, options_);
             if (whole_.operation.d_type != Format::f32) {
                 for (float& item : into) {
@@ -93,7 +94,7 @@ private:
     MutableView out_;
     Format out_type_;
     Decoder accumulated_, c_value_;
-    MmaOptions options_;
+    HostOptions options_;
 };
 
 /// Large tiles waste least on packing, but every thread needs some.
@@ -144,11 +145,11 @@ GemmResult gemm(const GemmRequest& request, const GemmOptions& options) {
         fail(ErrorCode::value, "alpha is ", *request.alpha, ", but must be finite");
     }
     GemmResult result;
-    result.type = output_type(request);
+    result.out_type = output_type(request);
 
     const GemmInputs inputs = prepare_inputs(request, options);
     const Request whole = whole_request(request, inputs);
-    result.d = Matrix(result.type, whole.m(), whole.n());
+    result.d = Matrix(result.out_type, whole.m(), whole.n());
     if (request.a.elements.shape.size() == 2) result.shape.push_back(whole.m());
     if (request.b.elements.shape.size() == 2) result.shape.push_back(whole.n());
     result.k = whole.k();
@@ -158,7 +159,7 @@ GemmResult gemm(const GemmRequest& request, const GemmOptions& options) {
     result.warnings.insert(result.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
     const double exact_factor = fold_factors(request.alpha, result);
 
-    const Kernel kernel(whole, inputs.c_type, request.restart_k, result, options.mma.engine);
+    const Kernel kernel(whole, inputs.c_type, request.restart_k, result, options.host.engine);
     const Workers workers = workers_for(options, "multiplying");
     const Tiling tiles = tiling_for(whole, workers.count());
     workers.run(tiles.size(), [&](std::size_t index) {
@@ -166,7 +167,7 @@ GemmResult gemm(const GemmRequest& request, const GemmOptions& options) {
         if (index == 0) result.engine = engine;
     });
     if (options.measure_error) {
-        result.error = measure_error(whole, inputs.c_type, exact_factor, result.d, result.type,
+        result.error = measure_error(whole, inputs.c_type, exact_factor, result.d, result.out_type,
                                      workers_for(options, "multiplying in fp64"));
     }
     return result;

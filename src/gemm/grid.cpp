@@ -119,29 +119,12 @@ Words round_floats(const Grid& grid, Format format, const Workers& workers,
 }
 
 Words check_integers(const Grid& grid, Format format, const Workers& workers) {
-    const FormatInfo& target = info(format);
     const int item_bits = grid.items.container_bits;
-    if (item_bits == target.bits) return Words(grid.items);
-    if (item_bits < target.bits && !target.is_integer()) {
-        fail(ErrorCode::value, grid.name, " has ", item_bits,
-             "-bit items, too narrow for words of ", target.name, grid.values_advice());
-    }
-    const bool is_signed = grid.dtype >= Dtype::s8;
-    const std::uint64_t sign_bit = std::uint64_t{1} << (item_bits - 1);
-    const bool may_be_negative = target.is_integer() && target.is_signed;
-    const std::uint64_t most_negative = may_be_negative ? std::uint64_t{1} << (target.bits - 1) : 0;
-    const std::uint32_t mask = low_bits(target.bits);
-    const bool needs_copy = item_bits == 64 || item_bits < target.bits;
+    if (item_bits == info(format).bits) return Words(grid.items);
+    const IntegerWords word_at(grid, format);
+    const bool needs_copy = item_bits == 64 || item_bits < info(format).bits;
     return for_each_item(grid, format, needs_copy, workers, [&](std::size_t i, std::size_t j) {
-        const std::uint64_t item = grid.get(i, j);
-        const bool negative = is_signed && (item & sign_bit) != 0;
-        const std::uint64_t magnitude = negative ? 2 * sign_bit - item : item;
-        if (magnitude > (negative ? most_negative : mask)) {
-            fail(ErrorCode::value, negative ? concat('-', magnitude) : hex(item),
-                 " does not fit the ", target.bits, " bits of a word of ", target.name,
-                 target.is_integer() ? "" : grid.values_advice());
-        }
-        return static_cast<std::uint32_t>(negative ? 0 - magnitude : magnitude) & mask;
+        return static_cast<std::uint32_t>(word_at(i, j));
     });
 }
 

@@ -86,12 +86,37 @@ struct Words {
     View view;
 };
 
-/// Signed integers in an operand are numbers, not words. Refuses those that the type `name` does
-/// not have, and all of them if it is not an integer type: nobody can tell whether [1, 2] meant
-/// words.
-void require_numbers(const Grid& grid, std::string_view name, int bits, bool is_integer,
-                     bool is_signed);
-void require_numbers(const Grid& grid, Format format);
+/// What integer items become: words of a format, or of a front end's own type.
+struct WordType {
+    WordType(Format format)
+        : WordType(info(format).name, info(format).bits, info(format).is_integer(),
+                   info(format).is_signed) {}
+    WordType(std::string_view type_name, int width, bool integer, bool has_sign)
+        : name(type_name), bits(width), is_integer(integer), takes_negatives(integer && has_sign) {}
+
+    std::string_view name;
+    int bits;
+    bool is_integer;
+    bool takes_negatives;
+};
+
+/// The words in a grid of integers.
+class IntegerWords {
+public:
+    /// Throws if the items are too narrow to be words of a float.
+    IntegerWords(const Grid& grid, const WordType& type);
+
+    /// Throws for an item that does not fit.
+    std::uint64_t operator()(std::size_t row, std::size_t column) const;
+
+private:
+    const Grid& grid_;
+    WordType type_;
+};
+
+/// Signed integers in an operand are numbers, not words. Refuses those that the type does not
+/// have, and all of them if it is not an integer type: nobody can tell whether [1, 2] meant words.
+void require_numbers(const Grid& grid, const WordType& type);
 
 /// Checks that integers are words of the format, or rounds floats to it. Copies only if it must.
 Words to_words(const Grid& grid, Format format, const Workers& workers,

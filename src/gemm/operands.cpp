@@ -2,8 +2,8 @@
 
 #include <tcgen05/sparse.h>
 
+#include "arithmetic/rules.h"
 #include "gemm/blocks.h"
-#include "mma/check.h"
 #include "mma/view_rules.h"
 #include "support/text.h"
 
@@ -209,7 +209,7 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
     } else if (operation.sparse) {
         naming(a.grid.name, [&] {
             SparseMatrix half = compress(operation, inputs.a.elements.view);
-            inputs.a.elements = Words(std::move(half.values));
+            inputs.a.elements = Words(std::move(half.elements));
             inputs.metadata = Words(std::move(half.metadata));
         });
     }

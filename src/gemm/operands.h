@@ -32,7 +32,7 @@ Request whole_request(const GemmRequest& request, const GemmInputs& inputs);
 
 /// Workers that report their progress as `stage`.
 inline Workers workers_for(const GemmOptions& options, std::string_view stage) {
-    Workers workers{options.mma.threads, {}};
+    Workers workers{options.host.threads, {}};
     if (options.progress) {
         workers.progress = [&options, stage](double done) { options.progress(stage, done); };
     }

@@ -53,7 +53,7 @@ void for_each_kept(Operation operation, const View& a, ValueAt value_at, Keep ke
 }  // namespace
 
 Matrix prune(const Operation& operation, const View& a) {
-    require_inside("A", a, info(operation.a_type).bits);
+    require_inside("A", a, operation.a_type);
     const DefaultFloatMode mode;
     Matrix pruned(operation.a_type, a.rows, a.columns);
     const Decoder value_of(operation.a_type, a.rows * a.columns);

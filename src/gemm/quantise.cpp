@@ -100,17 +100,18 @@ std::uint32_t quantise_block(const Rule& rule, const BlockFormat& format,
 template <typename Rule>
 Quantised quantise_by(const Rule& rule, const BlockFormat& format, const Grid& grid,
                       const Workers& workers) {
-    Quantised result{Matrix(format.element_type, grid.rows(), grid.columns()),
-                     Matrix(format.scale_type, grid.rows(), ceil_div(grid.columns(), format.block)),
-                     {}};
+    Quantised result{
+        Matrix(format.element_type, grid.rows(), grid.columns()),
+        Matrix(format.scale_type, grid.rows(), ceil_div(grid.columns(), format.block_k)),
+        {}};
     const Values values(grid);
     const MutableView elements = result.elements;
     workers.run_rows(grid.rows(), grid.columns(), [&](std::size_t first, std::size_t end) {
         std::vector<typename Rule::Real> block;
         // Rows are the inner loop, because those of a K x N matrix share their cache lines.
         for (std::size_t index = 0; index < result.scales.columns(); ++index) {
-            const std::size_t start = index * format.block;
-            block.resize(std::min(format.block, grid.columns() - start));
+            const std::size_t start = index * format.block_k;
+            block.resize(std::min(format.block_k, grid.columns() - start));
             for (std::size_t row = first; row < end; ++row) {
                 for (std::size_t i = 0; i < block.size(); ++i) {
                     block[i] = static_cast<typename Rule::Real>(values(row, start + i));
@@ -133,7 +134,7 @@ void require_block_format(const BlockFormat& format) {
         fail(ErrorCode::operation, "scale_type is ", name(format.scale_type),
              ", but must be ue8m0 or ue4m3");
     }
-    if (format.block == 0) fail(ErrorCode::value, "block is 0, but must be positive");
+    if (format.block_k == 0) fail(ErrorCode::value, "block_k is 0, but must be positive");
 }
 
 }  // namespace

@@ -67,7 +67,8 @@ public:
         bool all_zero = c.is_zero();
         for (std::size_t k = 0; k < problem_.depth; ++k) {
             const Number a = unpack(problem_.a_format, request_.a.get(row_, k));
-            const Number b = unpack(problem_.b_format, request_.b.get(logical(k), column_));
+            const Number b =
+                unpack(problem_.b_format, request_.b.get(problem_.logical_k(row_, k), column_));
             const Number product = a * b;
             bins_.add(Bin::subnormal_operand,
                       !product.is_zero() && (is_subnormal(a) || is_subnormal(b)));
@@ -104,7 +105,8 @@ public:
         bool left_range = false;
         for (std::size_t k = 0; k < problem_.depth; ++k) {
             sum += unpack_integer(problem_.a_format, request_.a.get(row_, k)) *
-                   unpack_integer(problem_.b_format, request_.b.get(logical(k), column_));
+                   unpack_integer(problem_.b_format,
+                                  request_.b.get(problem_.logical_k(row_, k), column_));
             left_range |= sum > s32_max || sum < s32_min;
         }
         bins_.add(Bin::back_in_s32, left_range && sum <= s32_max && sum >= s32_min);
@@ -124,10 +126,6 @@ public:
 
 private:
     std::uint32_t c_word() const { return request_.c.empty() ? 0 : request_.c.get(row_, column_); }
-    std::size_t logical(std::size_t k) const {
-        if (!problem_.is_sparse()) return k;
-        return selected_k(request_.metadata, problem_.logical_chunk, row_, k);
-    }
 
     BinSet& bins_;
     const Problem& problem_;

@@ -21,9 +21,9 @@ PtoJob::PtoJob(const Json& json, const Load& load) {
     JsonFields fields(json);
     read_preamble(fields, pto_job_format, pto_job_version);
     // A misspelt key is the likely cause of whatever else is wrong, so it is reported first.
-    fields.reject_unknown_keys({"operation", "a", "b", "c", "d", "bias", "a_scale", "b_scale",
-                                "c_scale", "a_type", "b_type", "post"});
-    instruction_.opcode = pto::parse_opcode(fields.required_text("operation"));
+    fields.reject_unknown_keys({"opcode", "a", "b", "c", "d", "bias", "scale_a", "scale_b",
+                                "scale_c", "a_type", "b_type", "post"});
+    instruction_.opcode = pto::parse_opcode(fields.required_text("opcode"));
     instruction_.a_type = fields.parsed("a_type", pto::parse_type);
     instruction_.b_type = fields.parsed("b_type", pto::parse_type);
     read_sources(fields, load);
@@ -43,10 +43,10 @@ void PtoJob::read_sources(JsonFields& fields, const Load& load) {
     constexpr Layout m32 = Layout::cube_m32;
     to.c = read_tile(fields, {"c", sum, a_.descriptor.layout}, load, c_);
     to.bias = read_tile(fields, {"bias", sum, Layout::row_major}, load, bias_);
-    to.a_scale = read_tile(fields, {"a_scale", usual_scale(a_type), m32}, load, a_scale_);
-    to.b_scale =
-        read_tile(fields, {"b_scale", usual_scale(b_.descriptor.type), m32}, load, b_scale_);
-    to.c_scale = read_tile(fields, {"c_scale", Type::u8, m32, true}, load, c_scale_);
+    to.scale_a = read_tile(fields, {"scale_a", usual_scale(a_type), m32}, load, scale_a_);
+    to.scale_b =
+        read_tile(fields, {"scale_b", usual_scale(b_.descriptor.type), m32}, load, scale_b_);
+    to.scale_c = read_tile(fields, {"scale_c", Type::u8, m32, true}, load, scale_c_);
 }
 
 void PtoJob::judge(JsonFields& fields) {
@@ -81,7 +81,7 @@ void PtoJob::execute(Executor& executor) {
 }
 
 Json PtoJob::report() const {
-    Json json = Json::object({{"operation", name(instruction_.opcode)},
+    Json json = Json::object({{"opcode", name(instruction_.opcode)},
                               {"m", a_.descriptor.rows},
                               {"n", b_.descriptor.columns},
                               {"k", a_.descriptor.columns},
@@ -89,8 +89,8 @@ Json PtoJob::report() const {
     Json warnings = Json::array();
     for (const std::string& warning : verdict_.warnings) warnings.append(warning);
     json.set("warnings", std::move(warnings));
-    for (const char* key : {"fault", "rule", "reason", "d_type", "route", "core_operation",
-                            "condition", "requests", "cycles"}) {
+    for (const char* key : {"fault", "rule", "reason", "d_type", "route", "operation", "condition",
+                            "requests", "cycles"}) {
         json.set(key, Json());
     }
     if (!legal()) {
@@ -104,7 +104,7 @@ Json PtoJob::report() const {
     const lowering::Plan route = plan();
     json.set("d_type", name(d_.descriptor.type));
     json.set("route", name(route.route));
-    json.set("core_operation", name(route.operation));
+    json.set("operation", name(route.operation));
     if (!route.condition.empty()) json.set("condition", route.condition);
     if (execution_) {
         json.set("requests", execution_->requests);

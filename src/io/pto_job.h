@@ -41,7 +41,7 @@ private:
     void read_sources(JsonFields& fields, const Load& load);
     void judge(JsonFields& fields);
 
-    pto::Tile a_, b_, c_, bias_, a_scale_, b_scale_, c_scale_, d_;
+    pto::Tile a_, b_, c_, bias_, scale_a_, scale_b_, scale_c_, d_;
     pto::Instruction instruction_;
     std::optional<std::string> d_file_;
     Verdict verdict_;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "gemm/grid.h"
+#include "isa/pto/internal.h"
 #include "support/parsing.h"
 
 namespace tcgen05::io {
@@ -10,8 +11,6 @@ namespace {
 
 using pto::Layout;
 using pto::Type;
-
-bool is_signed_integer(Type type) { return type >= Type::s64 && type <= Type::s4x2; }
 
 std::uint64_t word_of_value(Type type, double value) {
     const std::uint64_t word = pto::encode(type, value);
@@ -23,39 +22,19 @@ std::uint64_t word_of_value(Type type, double value) {
     return word;
 }
 
-std::uint64_t word_of_integer(Type type, const Grid& grid, std::uint64_t item) {
-    const int item_bits = grid.items.container_bits;
-    const int bits = pto::bits(type);
-    if (item_bits == bits) return item;
-    const std::uint64_t sign_bit = std::uint64_t{1} << (item_bits - 1);
-    const bool negative = grid.dtype >= Dtype::s8 && (item & sign_bit) != 0;
-    const std::uint64_t magnitude = negative ? 2 * sign_bit - item : item;
-    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bits);
-    const std::uint64_t most_negative = is_signed_integer(type) ? mask / 2 + 1 : 0;
-    if (magnitude > (negative ? most_negative : mask)) {
-        fail(ErrorCode::value, negative ? "-" : "", magnitude, " does not fit a word of ",
-             name(type), pto::is_float(type) ? grid.values_advice() : "");
-    }
-    return (negative ? 0 - magnitude : magnitude) & mask;
-}
-
 void fill_tile(pto::Tile& tile, const Grid& grid) {
     const Type type = tile.descriptor.type;
-    require_numbers(grid, name(type), pto::bits(type), !pto::is_float(type),
-                    is_signed_integer(type));
-    if (!grid.holds_floats() && pto::is_float(type) &&
-        grid.items.container_bits < pto::bits(type)) {
-        fail(ErrorCode::value, grid.name, " has ", grid.items.container_bits,
-             "-bit items, too narrow for words of ", name(type), grid.values_advice());
-    }
+    const WordType word_type(name(type), pto::bits(type), !pto::is_float(type),
+                             pto::is_signed_integer(type));
+    require_numbers(grid, word_type);
+    const IntegerWords words(grid, word_type);
     const DefaultFloatMode mode;
     const Values values(grid);
     for (std::size_t i = 0; i < grid.rows(); ++i) {
         for (std::size_t j = 0; j < grid.columns(); ++j) {
             try {
                 tile.set(i, j,
-                         grid.holds_floats() ? word_of_value(type, values(i, j))
-                                             : word_of_integer(type, grid, grid.get(i, j)));
+                         grid.holds_floats() ? word_of_value(type, values(i, j)) : words(i, j));
             } catch (const Error& error) {
                 fail_at(grid, i, j, error);
             }

@@ -18,13 +18,13 @@ namespace {
 template <typename Visit>
 void for_each_statistic(const Statistics& all, Visit visit) {
     visit("module", all.module);
-    visit("arithmetic", std::string(all.timing_only         ? "none, timing only"
-                                    : all.own_datapath != 0 ? detail::own_datapath_label
-                                                            : "as the target"));
+    visit("arithmetic", std::string(all.timing_only                    ? "none, timing only"
+                                    : all.own_datapath_operations != 0 ? detail::own_datapath_label
+                                                                       : "as the target"));
     visit("timing", std::string(timing_label(all.b200_timing)));
     visit("clock_hz", all.clock_hz);
     visit("operations", all.operations);
-    visit("own_datapath", all.own_datapath);
+    visit("own_datapath_operations", all.own_datapath_operations);
     visit("refusals", all.refusals);
     visit("instructions", all.instructions);
     visit("macs", all.macs);

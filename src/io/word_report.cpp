@@ -7,7 +7,7 @@
 
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 
 namespace tcgen05::io {
 namespace {

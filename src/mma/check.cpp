@@ -1,4 +1,5 @@
 #include "mma/check.h"
+#include "support/verdict.h"
 
 #include "arithmetic/problem.h"
 #include "arithmetic/rules.h"
@@ -48,7 +49,7 @@ void require_scales(const Request& request, std::string_view what, const View& s
     const Operation& operation = request.operation;
     if (!operation.scale_type) return require_absent(what, scales, operation);
     require_shape(what, scales, rows, scale_blocks(operation, request.k()), rule);
-    require_inside(what, scales, info(*operation.scale_type).bits);
+    require_inside(what, scales, *operation.scale_type);
 }
 
 /// All but D and a sparse A's metadata.
@@ -67,11 +68,11 @@ void require_inputs(const Request& request) {
     }
     require_shape("A", request.a, request.m(), stored_k(operation, request.k()),
                   operation.sparse ? "M x K/2, where B is K x N" : "M x K, where B is K x N");
-    require_inside("A", request.a, info(operation.a_type).bits);
-    require_inside("B", request.b, info(operation.b_type).bits);
+    require_inside("A", request.a, operation.a_type);
+    require_inside("B", request.b, operation.b_type);
     if (is_given(request.c)) {
         require_shape("C", request.c, request.m(), request.n(), "M x N");
-        require_inside("C", request.c, info(operation.d_type).bits);
+        require_inside("C", request.c, operation.d_type);
     }
     require_scales(request, "scale_a", request.scale_a, request.m(), "M x scale blocks");
     require_scales(request, "scale_b", request.scale_b, request.n(), "N x scale blocks");
@@ -79,7 +80,7 @@ void require_inputs(const Request& request) {
 
 void require_output(const Request& request) {
     require_shape("D", request.d, request.m(), request.n(), "M x N");
-    require_inside("D", request.d, info(request.operation.d_type).bits);
+    require_inside("D", request.d, request.operation.d_type);
     require_distinct_elements(request.d);
     require_no_overlap(request.d, "A", request.a);
     require_no_overlap(request.d, "B", request.b);
@@ -105,14 +106,6 @@ std::vector<std::string> unconfirmed_rules(const Operation& operation, Target ta
 }
 
 }  // namespace
-
-void require_size(std::size_t m, std::size_t n, std::size_t k, std::uint64_t most_macs) {
-    if (k == 0) fail(ErrorCode::shape, "K is 0, but B must have at least one row");
-    if (std::max({m, n, k}) > max_dimension || std::uint64_t{m} * n > most_macs / k) {
-        fail(ErrorCode::limit, "M x N x K is ", m, " x ", n, " x ", k, ", but none may exceed ",
-             max_dimension, ", nor their product ", most_macs);
-    }
-}
 
 void require_legal(const Request& request) {
     require_inputs(request);

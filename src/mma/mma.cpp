@@ -51,12 +51,12 @@ std::vector<std::string_view> engines() {
     return names;
 }
 
-void require_legal(const Request& request, const MmaOptions& options) {
+void require_legal(const Request& request, const HostOptions& options) {
     choose_engine(options.engine);
     require_legal(request);
 }
 
-std::string_view mma(const Request& request, const MmaOptions& options) {
+std::string_view mma(const Request& request, const HostOptions& options) {
     const kernels::Engine* engine = choose_engine(options.engine);
     require_legal(request);
     if (!kernels::can_serve(Problem(request))) engine = nullptr;

@@ -46,7 +46,7 @@ unsigned covering_nibble(const Operation& operation, const View& a, std::size_t 
 
 SparseMatrix compress(const Operation& operation, const View& a) {
     const Operation sparse = sparse_form(operation);
-    require_inside("A", a, info(sparse.a_type).bits);
+    require_inside("A", a, sparse.a_type);
     require_whole_chunks(sparse, a.columns);
     const std::size_t width = chunk_k(sparse);
     SparseMatrix result{Matrix(sparse.a_type, a.rows, a.columns / 2),
@@ -59,7 +59,7 @@ SparseMatrix compress(const Operation& operation, const View& a) {
             result.metadata.set(row, word, result.metadata.get(row, word) | nibble);
         }
         for (std::size_t k = 0; k < a.columns / 2; ++k) {
-            result.values.set(row, k, a.get(row, selected_k(result.metadata, width, row, k)));
+            result.elements.set(row, k, a.get(row, selected_k(result.metadata, width, row, k)));
         }
     }
     return result;
@@ -68,7 +68,7 @@ SparseMatrix compress(const Operation& operation, const View& a) {
 Matrix expand(const Operation& operation, const View& a, const View& metadata, Target target) {
     const Operation sparse = sparse_form(operation);
     require_legal(sparse, target);
-    require_inside("A", a, info(sparse.a_type).bits);
+    require_inside("A", a, sparse.a_type);
     const std::size_t k = 2 * a.columns;
     require_whole_chunks(sparse, k);
     require_metadata(sparse, target, metadata, a.rows, k, 0, a.rows);

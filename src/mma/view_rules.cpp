@@ -85,6 +85,14 @@ void require_inside(std::string_view what, const View& view, int word_bits) {
     }
 }
 
+void require_inside(std::string_view what, const View& view, Format format) {
+    if (view.holds_floats && format != Format::f32 && format != Format::tf32) {
+        fail(ErrorCode::buffer, what, " is a buffer of float, but must hold words of ",
+             name(format), ": `encode` makes them from values");
+    }
+    require_inside(what, view, info(format).bits);
+}
+
 void require_shape(std::string_view what, const View& view, std::size_t rows, std::size_t columns,
                    std::string_view rule) {
     if (view.rows == rows && view.columns == columns) return;

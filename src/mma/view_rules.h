@@ -19,6 +19,8 @@ void require_room(std::size_t rows, std::size_t columns);
 void require_container(std::string_view what, int bits);
 /// Every element lies inside the buffer, in a container that holds `word_bits`.
 void require_inside(std::string_view what, const View& view, int word_bits);
+/// The same for words of a format, which a buffer of floats must suit.
+void require_inside(std::string_view what, const View& view, Format format);
 /// `rule` says where the expected shape comes from, such as "M x N".
 void require_shape(std::string_view what, const View& view, std::size_t rows, std::size_t columns,
                    std::string_view rule);

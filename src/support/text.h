@@ -45,6 +45,9 @@ std::string alternatives(const Items& items, ToText to_text) {
     return text;
 }
 
+/// How much of an unknown name a message repeats.
+inline constexpr std::size_t longest_quote = 60;
+
 /// The row of `table` whose `name` is `text`, in any case.
 template <typename Table>
 auto find_by_name(const Table& table, std::string_view text, ErrorCode code,
@@ -53,7 +56,6 @@ auto find_by_name(const Table& table, std::string_view text, ErrorCode code,
     const auto row = std::find_if(std::begin(table), std::end(table),
                                   [&](const auto& each) { return each.name == wanted; });
     if (row == std::end(table)) {
-        constexpr std::size_t longest_quote = 60;
         fail(code, "unknown ", what, " '", text.substr(0, longest_quote), "': use ",
              alternatives(table, [](const auto& each) { return each.name; }));
     }

@@ -4,8 +4,8 @@
 #include <tuple>
 #include <vector>
 
+#include "arithmetic/rules.h"
 #include "arithmetic/stored_type.h"
-#include "mma/check.h"
 #include "support/integers.h"
 #include "support/text.h"
 #include "timing/instructions.h"

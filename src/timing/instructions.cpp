@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "arithmetic/rules.h"
-#include "mma/check.h"
 #include "support/integers.h"
 #include "support/text.h"
 #include "timing/parameters.h"

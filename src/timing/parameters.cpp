@@ -1,7 +1,7 @@
 #include "timing/parameters.h"
 
-#include "mma/check.h"
 #include "support/text.h"
+#include "support/verdict.h"
 #include "timing/shapes.h"
 
 namespace tcgen05 {

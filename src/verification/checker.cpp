@@ -63,7 +63,7 @@ Checker::Checker(CheckerConfig config) : config_(std::move(config)) {
     // A bad datapath or engine would otherwise look like a refusal of every request.
     const Matrix zero(Format::f16, 1, 1);
     Matrix d(Format::f32, 1, 1);
-    mma(configured({{}, zero, zero, {}, d}, config_), config_.options);
+    mma(configured({{}, zero, zero, {}, d}, config_), config_.host);
 }
 
 void Checker::expect(const Request& request, Tag tag) {
@@ -78,7 +78,7 @@ void Checker::expect(const Request& request, Tag tag) {
         }
         TestVector& vector = expected.vector = copy_operands(own);
         vector.d = Matrix(own.operation.d_type, own.m(), own.n());
-        mma(vector.request(vector.d), config_.options);
+        mma(vector.request(vector.d), config_.host);
     } catch (const Error& error) {
         expected.refusal = error.what();
     }

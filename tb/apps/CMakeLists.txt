@@ -8,5 +8,5 @@ tcgen05_add_tests(apps_tests
             $<$<TARGET_EXISTS:tcgen05::tlm>:simulation_test.cpp>
     LIBRARIES GTest::gtest_main tcgen05_golden tcgen05_simulation nlohmann_json::nlohmann_json)
 target_compile_definitions(apps_tests PRIVATE
-    TCGEN05_PROGRAM="$<TARGET_FILE:tcgen05_cli>" TCGEN05_VERSION="${PROJECT_VERSION}")
+    TCGEN05_PROGRAM="$<TARGET_FILE:tcgen05_cli>" CMAKE_PROJECT_VERSION="${PROJECT_VERSION}")
 add_dependencies(apps_tests tcgen05_cli)

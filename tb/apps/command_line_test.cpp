@@ -23,7 +23,7 @@ protected:
 TEST_F(Program, TellsItsVersionAndCommands) {
     const Finished version = run({"--version"});
     EXPECT_EQ(version.status, 0);
-    EXPECT_EQ(version.out, "tcgen05 " TCGEN05_VERSION "\n");
+    EXPECT_EQ(version.out, "tcgen05 " CMAKE_PROJECT_VERSION "\n");
     const Finished help = run({"validate", "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_TRUE(contains(help.out, "--coverage"));

@@ -14,9 +14,9 @@ TEST_F(PtoCommand, RunsALegalJobAndLeavesDAloneOtherwise) {
         scratch_.write("job.json", R"({"a": "a.npy", "b": "b.npy", "d": "d.npy", )" + rest + "}");
         return run({"pto", "job.json"}).status;
     };
-    EXPECT_EQ(run_job(R"("operation": "tmatmul", "a_type": "hif8", "b_type": "bf16")"), 0);
-    EXPECT_EQ(run_job(R"("operation": "tgemv", "a_type": "fp16")"), 1);
-    EXPECT_EQ(run_job(R"("operation": "tmatmul", "a_type": "e2m1x2")"), 2);
+    EXPECT_EQ(run_job(R"("opcode": "tmatmul", "a_type": "hif8", "b_type": "bf16")"), 0);
+    EXPECT_EQ(run_job(R"("opcode": "tgemv", "a_type": "fp16")"), 1);
+    EXPECT_EQ(run_job(R"("opcode": "tmatmul", "a_type": "e2m1x2")"), 2);
     expect_refusal({"pto", "job.json"}, "b.npy");  // e2m1 has no 5.
     const std::string d = read_file(scratch_ / "d.npy");
     EXPECT_EQ(d.substr(d.size() - 16), bytes_of<float>({19, 22, 43, 50}));

@@ -219,7 +219,7 @@ TEST(Targets, Names) {
     EXPECT_EQ(parse_target("", "mma"), b200_mma);
     EXPECT_EQ(parse_target("sm_90"), hopper_mma);
     EXPECT_EQ(parse_target("SM_90A", "WGMMA"), hopper);
-    expect_error(ErrorCode::target, "unknown architecture 'sm_75': use sm_70, sm_80",
+    expect_error(ErrorCode::target, "unknown architecture 'sm_75': use sm_70 (V100), sm_80",
                  [] { parse_target("sm_75"); });
     expect_error(ErrorCode::target, "unknown instruction 'wmma': use tcgen05, mma or wgmma",
                  [] { parse_target("sm_90", "wmma"); });

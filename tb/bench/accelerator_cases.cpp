@@ -75,8 +75,7 @@ void add_accelerator_comparisons(Comparisons& all) {
         const Operation operation = parse_operation(type);
         const Subject direct = cube(operation);
         const auto prepare = [=]() -> Work {
-            auto operands =
-                test::random_operands(operation, side, side, side, test::Data::normal, 1);
+            auto operands = tb::random_operands(operation, side, side, side, tb::Data::normal, 1);
             machine->guest.used = 0;
             const std::uint64_t job = machine->guest.place(operands.request());
             // The device allocates its buffers once, and keeps them.

@@ -10,7 +10,7 @@
 namespace tcgen05::bench {
 namespace {
 
-using test::Operands;
+using tb::Operands;
 
 constexpr std::array samples{"tf32", "bf16", "f16.f16.f16.f16", "e4m3", "nvfp4", "s8"};
 
@@ -20,7 +20,7 @@ struct Case {
     std::size_t n = side;
     std::size_t k = side;
     Target target{};
-    MmaOptions options{};
+    HostOptions options{};
     std::function<void(Operands&)> change{};
     bool as_weights = false;  ///< B is stored N x K, and 4-bit elements two to a byte.
 };
@@ -36,8 +36,8 @@ Matrix stored_as(const View& words, int container_bits) {
 }
 
 Work work_of(const Case& each) {
-    Operands operands = test::random_operands(each.operation, each.m, each.n, each.k,
-                                              test::Data::normal, 1, each.target);
+    Operands operands = tb::random_operands(each.operation, each.m, each.n, each.k,
+                                            tb::Data::normal, 1, each.target);
     if (each.change) each.change(operands);
     if (each.as_weights) {
         const int bits = info(each.operation.b_type).bits;
@@ -192,8 +192,8 @@ void add_own_datapaths(Comparisons& all, const std::string& text) {
     const Operation operation = parse_operation(text);
     const auto add = [&](const std::string& label, const ModelConfig& config) {
         const auto prepare = [=]() -> Work {
-            return [=, operands = test::random_operands(operation, side, side, side,
-                                                        test::Data::normal, 1)]() mutable {
+            return [=, operands = tb::random_operands(operation, side, side, side, tb::Data::normal,
+                                                      1)]() mutable {
                 DirectExecutor(config).run(operands.request());
             };
         };

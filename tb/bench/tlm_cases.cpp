@@ -28,7 +28,7 @@ void add_tlm_comparisons(Comparisons& all) {
         const std::size_t k = instruction_k(operation);
         const auto prepare = [=]() -> Work {
             auto operands =
-                test::random_operands(operation, shape.m, shape.n, k, test::Data::normal, 1);
+                tb::random_operands(operation, shape.m, shape.n, k, tb::Data::normal, 1);
             return [=]() mutable { platform->host.issue(operands.request()); };
         };
         const Row row{"One 128 x 256 instruction through TLM, over 1024 cubed", family(operation),

@@ -83,7 +83,7 @@ TEST(CLibrary, ComputesAndGeneratesEveryOperationAsTheCoreDoes) {
         SCOPED_TRACE(text.data());
 
         const std::size_t k = 2 * instruction_k(all[i]);
-        test::Operands operands = test::random_operands(all[i], 2, 3, k, test::Data::window, i);
+        tb::Operands operands = tb::random_operands(all[i], 2, 3, k, tb::Data::window, i);
         const Request request = operands.request();
         ThroughC().run(request);
         for (std::size_t at = 0; at < 6; ++at) {
@@ -95,7 +95,7 @@ TEST(CLibrary, ComputesAndGeneratesEveryOperationAsTheCoreDoes) {
         const tcgen05_vector* vector = nullptr;
         ASSERT_EQ(tcgen05_generate(&generator, 5, &vector, nullptr), TCGEN05_OK);
         const TestVector expected = Generator({all[i], {}, {}, i, 2, 3, k}).at(5);
-        EXPECT_EQ(std::vector(vector->d, vector->d + 6), test::words_of(expected.d));
+        EXPECT_EQ(std::vector(vector->d, vector->d + 6), tb::words_of(expected.d));
         std::uint32_t word = 0;
         EXPECT_EQ(tcgen05_dot(vector->request, 1, 2, &word, nullptr), TCGEN05_OK);
         EXPECT_EQ(word, vector->d[5]);

@@ -156,8 +156,8 @@ void expect_exact_in_a_random_layout(Bench& bench, const Operation& operation, T
     const std::size_t m = side();
     const std::size_t n = side();
     const std::size_t k = random() % 34 * 8 + (operation.sparse ? 8 : 1 + m % 7);
-    test::Operands operands =
-        test::random_operands(operation, m, n, k, test::Data::normal, random(), target);
+    tb::Operands operands =
+        tb::random_operands(operation, m, n, k, tb::Data::normal, random(), target);
     std::array<std::vector<std::uint8_t>, 7> bytes;
     const int d_bits = info(operation.d_type).bits;
     Request request = operands.request();
@@ -197,8 +197,8 @@ TEST(DeviceJobs, EveryOperationInAnyLayoutWritesTheDirectCallsBytesAndNoOthers) 
 }
 
 std::uint64_t place_nvfp4(Bench& bench) {
-    test::Operands operands =
-        test::random_operands(parse_operation("nvfp4.sp"), 6, 10, 136, test::Data::normal, 1);
+    tb::Operands operands =
+        tb::random_operands(parse_operation("nvfp4.sp"), 6, 10, 136, tb::Data::normal, 1);
     bench.guest.used = 0;
     return bench.guest.place(operands.request());
 }

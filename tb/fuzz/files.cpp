@@ -67,7 +67,7 @@ bool run_npy(std::string_view input, const Scratch& scratch) {
     options.measure_error = true;
     const GemmResult result = gemm(request, options);
     surely([&] {
-        io::write_npy(scratch / "one", result.type, result.d, result.shape);
+        io::write_npy(scratch / "one", result.out_type, result.d, result.shape);
         const io::NpyFile written(scratch / "one");
         const Array d = written.array();
         insist(

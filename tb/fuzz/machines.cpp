@@ -119,12 +119,11 @@ bool run_device(std::string_view input, const tb::Scratch& /*scratch*/) {
 /// The input is an instruction, and a pattern for the memories.
 bool run_descriptors(std::string_view input, const tb::Scratch& /*scratch*/) {
     const isa::MmaInstruction mma = take_instruction(input);
-    isa::smem_descriptor_fields(mma.b_desc);
+    isa::smem_desc_fields(mma.b_desc);
     isa::idesc_fields(mma.kind, mma.idesc);
-    if (isa::check_smem_descriptor(mma.b_desc).legal()) {
-        insist(
-            surely([&] { return encode(isa::decode_smem_descriptor(mma.b_desc)); }) == mma.b_desc,
-            "a shared-memory descriptor encodes back");
+    if (isa::check_smem_desc(mma.b_desc).legal()) {
+        insist(surely([&] { return encode(isa::decode_smem_desc(mma.b_desc)); }) == mma.b_desc,
+               "a shared-memory descriptor encodes back");
     }
     if (isa::check_idesc(mma.kind, mma.idesc).legal()) {
         insist(surely([&] { return encode(isa::decode_idesc(mma.kind, mma.idesc)); }) == mma.idesc,

@@ -10,9 +10,9 @@
 namespace tcgen05::tb {
 namespace {
 
-using test::Data;
-using test::Operands;
-using test::words_of;
+using tb::Data;
+using tb::Operands;
+using tb::words_of;
 using ValueList = std::vector<double>;
 
 Array as_array(const View& words) {
@@ -55,7 +55,7 @@ struct Dot {
 
     double value() const {
         const GemmResult result = gemm(request);
-        return decode(result.type, result.d.get(0, 0));
+        return decode(result.out_type, result.d.get(0, 0));
     }
 
     ValueList a, b, c;
@@ -66,10 +66,10 @@ GemmOptions with_error(unsigned threads = 1) { return {{"", threads}, true, {}};
 
 TEST(Gemm, LeavesWhatMmaGivesUntouched) {
     for (const Operation& operation : operations()) {
-        Operands operands = test::random_operands(operation, 3, 5, 136, Data::normal, 1);
+        Operands operands = tb::random_operands(operation, 3, 5, 136, Data::normal, 1);
         mma(operands.request());
         const GemmResult result = gemm(request_for(operands));
-        EXPECT_EQ(result.type, operation.d_type);
+        EXPECT_EQ(result.out_type, operation.d_type);
         EXPECT_EQ(words_of(result.d), words_of(operands.d)) << name(operation);
     }
 }
@@ -95,7 +95,7 @@ TEST(Gemm, RestartsCutScalesAndMetadataAndTakeCOnce) {
     for (const char* text : {"bf16", "tf32.sp", "f16.f16.f16.f16", "e4m3.sp", "mxfp8", "mxfp8.sp",
                              "mxfp4", "nvfp4", "nvfp4.sp"}) {
         const Operands operands =
-            test::random_operands(parse_operation(text), 70, 66, 296, Data::normal, 2);
+            tb::random_operands(parse_operation(text), 70, 66, 296, Data::normal, 2);
         GemmRequest request = request_for(operands);
         request.restart_k = 128;
         request.out_type = Format::f32;
@@ -172,7 +172,7 @@ TEST(Gemm, RoundsToTheOutputType) {
 TEST(Gemm, AFullSparseAEqualsItsHalfWithMetadata) {
     for (const char* text : {"bf16.sp", "mxfp8.sp", "nvfp4.sp"}) {
         const Operation operation = parse_operation(text);
-        const Operands operands = test::random_operands(operation, 4, 3, 192, Data::normal, 3);
+        const Operands operands = tb::random_operands(operation, 4, 3, 192, Data::normal, 3);
         const Matrix whole = expand(operation, operands.a, operands.metadata);
         ValueList half = decode(operation.a_type, operands.a);
         ValueList full = decode(operation.a_type, whole);
@@ -331,7 +331,7 @@ ValueList fp64_product(const Operands& operands) {
 TEST(Gemm, ErrorIsAgainstTheSameOperandsInFp64) {
     for (const char* text : {"tf32", "bf16.sp", "mxfp8", "nvfp4.sp", "s8"}) {
         const Operands operands =
-            test::random_operands(parse_operation(text), 2, 530, 136, Data::normal, 4);
+            tb::random_operands(parse_operation(text), 2, 530, 136, Data::normal, 4);
         GemmRequest request = request_for(operands);
         request.out_type = Format::bf16;
         const GemmResult result = gemm(request, with_error());

@@ -10,7 +10,7 @@
 namespace tcgen05::tb {
 namespace {
 
-using test::words_of;
+using tb::words_of;
 using WordList = std::vector<std::uint32_t>;
 using ValueList = std::vector<double>;
 
@@ -87,7 +87,7 @@ TEST(Quantise, RefusesWhatHasNoRule) {
     expect_error(ErrorCode::operation, "scale_type is f32", [] {
         row_in({Format::e4m3, Format::f32}, {1});
     });
-    expect_error(ErrorCode::value, "block is 0", [] {
+    expect_error(ErrorCode::value, "block_k is 0", [] {
         row_in({Format::e4m3, Format::ue8m0, 0}, {1});
     });
     expect_error(ErrorCode::operation, "only with NVFP4", [] { row_in(mx_pairs, {1}, 1.0F); });

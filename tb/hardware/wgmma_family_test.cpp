@@ -79,7 +79,7 @@ void read_image(const Words& input, std::size_t image, unsigned descriptor_word,
     // tcgen05's descriptor is wgmma's with this bit set.
     constexpr std::uint64_t version = std::uint64_t{1} << 46;
     ASSERT_EQ(word & version, 0U);
-    const isa::SmemDescriptor descriptor = isa::decode_smem_descriptor(word | version);
+    const isa::SmemDescriptor descriptor = isa::decode_smem_desc(word | version);
     const std::size_t bytes = width_of(format) / 8;
     std::size_t last = 0;
     for (std::size_t mn = 0; mn < elements.rows; ++mn) {

@@ -2,7 +2,7 @@
 
 #include "arithmetic/expect_error.h"
 #include "io/samples.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "support/scratch.h"
 
 namespace tcgen05::tb {

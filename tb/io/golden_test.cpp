@@ -25,7 +25,7 @@ public:
     std::set<std::string> fallbacks;
 
 private:
-    MmaOptions options_;
+    HostOptions options_;
 };
 
 class Golden : public testing::TestWithParam<std::string_view> {

@@ -34,7 +34,7 @@ FullDisk)
     zeros 2x2 2,2
     zeros a 1,2,32
     zeros b 1,3,32
-    echo '{"operation": "tmatmul", "a_type": "fp16", "a": "2x2", "b": "2x2"}' >job.json
+    echo '{"opcode": "tmatmul", "a_type": "fp16", "a": "2x2", "b": "2x2"}' >job.json
     echo '{"workloads": [{"m": 8, "n": 8, "k": 8}], "vary": {"operation": "bf16"}}' >sweep.json
     full 0 gemm --op bf16 --a 2x2 --b 2x2 --out out/one
     full 0 tosa "$seeds/mlir/layer.mlir" --a a --b b --out out/one

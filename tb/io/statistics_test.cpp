@@ -15,7 +15,8 @@ TEST(StatisticsFiles, HoldSeveralModulesWhoseNamesStayText) {
     const tb::Scratch scratch;
     write_statistics(scratch / "s.CSV", {odd, timed});
     EXPECT_EQ(tb::read_file(scratch / "s.CSV"),
-              "module,arithmetic,timing,clock_hz,operations,own_datapath,refusals,instructions,"
+              "module,arithmetic,timing,clock_hz,operations,own_datapath_operations,refusals,"
+              "instructions,"
               "macs,bytes_read,bytes_written,cycles,busy,smem_stall,issue_stall,copy_stall,"
               "latency_stall,dma_stall,idle,queue_wait,utilisation\n"
               "\"'=a,\"\"b\"\"\xff\",\"own datapath, not Blackwell\",what-if (not a B200),"

@@ -15,14 +15,14 @@
 #include <xmmintrin.h>
 #endif
 
-namespace tcgen05::test {
+namespace tcgen05::tb {
 namespace {
 
 constexpr std::array flavours{Data::normal,     Data::bits,     Data::window,
                               Data::tiny,       Data::huge,     Data::zeros,
                               Data::cancelling, Data::specials, Data::carries};
 
-std::vector<std::uint32_t> result_of(const Request& request, const MmaOptions& options) {
+std::vector<std::uint32_t> result_of(const Request& request, const HostOptions& options) {
     for (std::size_t row = 0; row < request.m(); ++row) {
         for (std::size_t column = 0; column < request.n(); ++column)
             request.d.set(row, column, 0x5a5a);
@@ -333,4 +333,4 @@ TEST(Engines, TheOptionOutranksTheEnvironmentWhichOutranksTheFastest) {
 }
 
 }  // namespace
-}  // namespace tcgen05::test
+}  // namespace tcgen05::tb

@@ -153,6 +153,22 @@ TEST(Check, Buffers) {
     });
 }
 
+TEST(Check, FloatsAreWordsOnlyOfF32AndTf32) {
+    const std::vector<float> ones(16, 1);
+    const View row = view(ones, 2, 8).block(1, 0, 1, 8);
+    Request request(parse_operation("tf32"), row, row.transposed(), view(ones, 1, 1), {});
+    EXPECT_EQ(decode(Format::f32, dot(request)), 9);
+
+    const Matrix words(Format::bf16, 1, 8);
+    request.operation = parse_operation("bf16");
+    request.a = words;
+    EXPECT_EQ(
+        check(request).reason,
+        "B is a buffer of float, but must hold words of bf16: `encode` makes them from values");
+    std::vector<float> d(1);
+    EXPECT_THROW(decode(Format::f16, view(d, 1, 1)), Error);
+}
+
 TEST(Check, SizesThatOverflowOrPassALimit) {
     constexpr ErrorCode code = ErrorCode::limit;
     refuses_in_any_view(code, " has strides", [](auto& v) { v.row_stride = size_max; });

@@ -212,9 +212,9 @@ void expect_compressed(const char* operation_name, const Values& full, const Val
     const Operation operation = parse_operation(operation_name);
     const Matrix a = encode(operation.a_type, full, 1, full.size());
     const SparseMatrix sparse = compress(operation, a);
-    EXPECT_EQ(decode(operation.a_type, sparse.values), stored);
+    EXPECT_EQ(decode(operation.a_type, sparse.elements), stored);
     EXPECT_EQ(sparse.metadata.get(0, 0), metadata);
-    const Matrix back = expand(operation, sparse.values, sparse.metadata);
+    const Matrix back = expand(operation, sparse.elements, sparse.metadata);
     EXPECT_EQ(decode(operation.a_type, back), full);
 }
 
@@ -228,7 +228,7 @@ TEST(Compress, EachPattern) {
 
 TEST(Compress, KeepsANan) {
     const Words a{0, 0, 0, 0x7fc1};
-    EXPECT_EQ(compress(parse_operation("bf16"), view(a, 1, 4)).values.get(0, 1), 0x7fc1U);
+    EXPECT_EQ(compress(parse_operation("bf16"), view(a, 1, 4)).elements.get(0, 1), 0x7fc1U);
 }
 
 TEST(Compress, NamesTheChunkThatIsTooFull) {

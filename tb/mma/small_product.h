@@ -28,7 +28,7 @@ struct SmallProduct {
         }
         if (operation.sparse) {
             const SparseMatrix sparse = compress(operation, a);
-            a = sparse.values;
+            a = sparse.elements;
             metadata = sparse.metadata;
         }
 

@@ -12,7 +12,7 @@ TEST_F(AcceleratorExploration, CountsTheWaitForMemory) {
     platform.memory.read_latency = platform.memory.write_latency = sc_core::SC_ZERO_TIME;
     Slices slices;
     platform.device.record_to(&slices);
-    test::Operands operands = operands_for("bf16", 128, 256, 16);
+    tb::Operands operands = operands_for("bf16", 128, 256, 16);
     operands.c = {};
     simulate([&] {
         sc_core::wait(nanoseconds(90));
@@ -40,7 +40,7 @@ TEST_F(AcceleratorExploration, AJobUsesTheConfiguredDatapathHoweverItIsTiled) {
     config.datapath.emplace().fraction_bits = 13;
     config.datapath->step_length = 12;
     Platform<> platform("top", config);
-    test::Operands operands = operands_for("bf16", 20, 24, 300);
+    tb::Operands operands = operands_for("bf16", 20, 24, 300);
     simulate([&] {
         const std::uint64_t job = platform.memory.place(operands.request());
         EXPECT_EQ(platform.run(job), TCGEN05_DEV_OK);
@@ -50,7 +50,7 @@ TEST_F(AcceleratorExploration, AJobUsesTheConfiguredDatapathHoweverItIsTiled) {
         EXPECT_TRUE(words == expected_words(configured(operands.request(), config)));
         EXPECT_FALSE(words == expected_words(operands.request()));
     });
-    EXPECT_EQ(platform.device.statistics().own_datapath, 1U);
+    EXPECT_EQ(platform.device.statistics().own_datapath_operations, 1U);
     EXPECT_EQ(take_reports(models::report_own_datapath).size(), 1U);
 }
 
@@ -61,7 +61,7 @@ TEST_F(AcceleratorExploration, TimingOnlySpendsTheTimeOfDWithoutWritingIt) {
     Platform<> plain("plain", config);
     Platform<> direct("direct", config);
     direct.memory.dmi_bytes = direct.memory.bytes.size();
-    test::Operands operands = operands_for("e4m3.sp", 40, 50, 256);
+    tb::Operands operands = operands_for("e4m3.sp", 40, 50, 256);
     simulate([&] {
         const auto expect_as_full = [&](Platform<>& platform) {
             const std::uint64_t model = full.expect_exact(operands.request());

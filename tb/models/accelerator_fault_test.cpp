@@ -57,7 +57,7 @@ protected:
 
     Platform<> platform_{"platform"};
     Memory<32>& memory_ = platform_.memory;
-    test::Operands operands_ = operands_for("f16.sp", 40, 40, 256);
+    tb::Operands operands_ = operands_for("f16.sp", 40, 40, 256);
     sc_core::sc_event release_;
 };
 
@@ -224,7 +224,7 @@ TEST_F(AcceleratorFaults, AnUnmappedOperandEndsTheJobBeforeDIsTouched) {
             "job 1 at 0x1200000008: a bus error on a read of 0x4000: 32 bytes got "
             "TLM_ADDRESS_ERROR_RESPONSE");
         EXPECT_EQ(memory_.job(job).completion.status, done | TCGEN05_DEV_ERROR_READ);
-        EXPECT_EQ(platform_.words_of_d(job), test::words_of(operands_.d));
+        EXPECT_EQ(platform_.words_of_d(job), tb::words_of(operands_.d));
         platform_.expect_next_job_works();
     });
 }
@@ -393,9 +393,9 @@ TEST_F(SlowAccelerator, AHundredThousandJobsATenthFaultyInFlatMemory) {
     std::size_t warm = 0;
     simulate([&] {
         for (std::uint32_t number = 1; number <= 100'000 && !HasFailure(); ++number) {
-            test::Operands operands = test::random_operands(
+            tb::Operands operands = tb::random_operands(
                 all[random() % all.size()], 1 + random() % 20, 1 + random() % 20,
-                8 + random() % 20 * 8, test::Data::bits, number);
+                8 + random() % 20 * 8, tb::Data::bits, number);
             memory_.used = 0;
             memory_.dmi_bytes = random() % 2 * 4096;
             memory_.socket->invalidate_direct_mem_ptr(0, ~std::uint64_t{0});

@@ -27,10 +27,9 @@ inline models::AcceleratorConfig with_tile_bytes(std::size_t tile_bytes) {
     return config;
 }
 
-inline test::Operands operands_for(const char* operation, std::size_t m, std::size_t n,
-                                   std::size_t k) {
-    return test::random_operands(parse_operation(operation), m, n, k, test::Data::normal,
-                                 m + n + k);
+inline tb::Operands operands_for(const char* operation, std::size_t m, std::size_t n,
+                                 std::size_t k) {
+    return tb::random_operands(parse_operation(operation), m, n, k, tb::Data::normal, m + n + k);
 }
 
 /// The words of D by the direct call.
@@ -38,7 +37,7 @@ inline std::vector<std::uint32_t> expected_words(Request request) {
     Matrix d(request.operation.d_type, request.m(), request.n());
     request.d = d;
     mma(request);
-    return test::words_of(d);
+    return tb::words_of(d);
 }
 
 /// What the driver takes as its `device`.
@@ -213,7 +212,7 @@ struct Platform : sc_core::sc_module, Cpu {
     }
 
     std::vector<std::uint32_t> words_of_d(std::uint64_t job) {
-        return test::words_of(memory.d_of(job));
+        return tb::words_of(memory.d_of(job));
     }
 
     /// The job gives the direct call's words. Returns its address.
@@ -225,7 +224,7 @@ struct Platform : sc_core::sc_module, Cpu {
     }
 
     void expect_next_job_works() {
-        test::Operands operands = operands_for("bf16", 5, 7, 20);
+        tb::Operands operands = operands_for("bf16", 5, 7, 20);
         expect_exact(operands.request());
     }
 };

@@ -50,7 +50,7 @@ TEST_F(AcceleratorJobs, RaggedJobsLargerThanTheBufferEqualTheDirectCall) {
         Cycles cycles = 0;
         for (const char* operation : {"bf16", "tf32.sp", "nvfp4", "mxfp4.sp", "mxfp8", "s8.sat"}) {
             platform.memory.used = 0;
-            test::Operands operands = operands_for(operation, 67, 45, 328);
+            tb::Operands operands = operands_for(operation, 67, 45, 328);
             cycles +=
                 platform.memory.job(platform.expect_exact(operands.request())).completion.cycles;
             macs += 67 * 45 * 328;
@@ -64,7 +64,7 @@ TEST_F(AcceleratorJobs, RaggedJobsLargerThanTheBufferEqualTheDirectCall) {
 TEST_F(AcceleratorJobs, TakeTheTimeWorkedOutByHandAndThenInterrupt) {
     Platform<> platform("platform", with_tile_bytes(mebibyte));
     platform.memory.operand_skew = 0;
-    test::Operands operands = operands_for("bf16", 128, 256, 16);
+    tb::Operands operands = operands_for("bf16", 128, 256, 16);
     operands.c = {};
     const std::uint64_t job = platform.memory.place(operands.request());
     // A 64-byte burst takes a cycle, and 7 more to read or 11 to write.
@@ -92,7 +92,7 @@ TEST_F(AcceleratorJobs, TakeTheTimeWorkedOutByHandAndThenInterrupt) {
 
 TEST_F(AcceleratorJobs, AnAcknowledgementAroundTheEndLosesNoInterrupt) {
     Platform<> platform("platform");
-    test::Operands operands = operands_for("bf16", 5, 7, 20);
+    tb::Operands operands = operands_for("bf16", 5, 7, 20);
     const std::uint64_t job = platform.memory.place(operands.request());
     simulate([&] {
         tcgen05_dev_enable_irq(platform.cpu(), TCGEN05_DEV_IRQ_DONE);
@@ -117,7 +117,7 @@ TEST_F(AcceleratorJobs, AnAcknowledgementAroundTheEndLosesNoInterrupt) {
 
 TEST_F(AcceleratorJobs, AJobWhoseDIsTheControlRegisterResetsItsOwnDevice) {
     Platform<> platform("platform");
-    test::Operands operands = operands_for("u8", 1, 1, 1);
+    tb::Operands operands = operands_for("u8", 1, 1, 1);
     operands.a.set(0, 0, 1);
     operands.b.set(0, 0, TCGEN05_DEV_CONTROL_RESET);
     operands.c = {};
@@ -142,7 +142,7 @@ TEST_F(AcceleratorJobs, LoadOneTileWhileTheLastIsComputed) {
     config.dma.bytes_per_cycle = 128;
     Platform<> platform("platform", config);
     platform.memory.read_latency = platform.memory.write_latency = sc_core::SC_ZERO_TIME;
-    test::Operands operands = operands_for("bf16", 128, 256, 2048);
+    tb::Operands operands = operands_for("bf16", 128, 256, 2048);
     operands.c = {};
     simulate([&] {
         // K is cut in two. The second load, of 6144 cycles too, hides behind 64 instructions.
@@ -154,7 +154,7 @@ TEST_F(AcceleratorJobs, LoadOneTileWhileTheLastIsComputed) {
 /// Runs one job on each platform in turn. All must give the same words in the same time.
 void expect_alike(std::deque<Platform<>>& platforms) {
     for (const auto& [operation, k] : {std::pair("nvfp4.sp", 520U), std::pair("bf16", 24U)}) {
-        test::Operands operands = operands_for(operation, 70, 90, k);
+        tb::Operands operands = operands_for(operation, 70, 90, k);
         std::set<std::pair<std::uint64_t, Cycles>> times;
         for (Platform<>& platform : platforms) {
             const std::uint64_t start = sc_core::sc_time_stamp().value();
@@ -226,7 +226,7 @@ TEST_F(AcceleratorJobs, DmiCanEndWithinABurstOfTheSameTile) {
         if (memory.bursts % 2 == 0 && memory.retired.size() < 12) memory.relocate();
         return true;
     };
-    test::Operands operands = operands_for("mxfp8", 50, 60, 200);
+    tb::Operands operands = operands_for("mxfp8", 50, 60, 200);
     simulate([&] { platform.expect_exact(operands.request()); });
     EXPECT_EQ(memory.retired.size(), 12U);
 }
@@ -242,7 +242,7 @@ TEST_F(AcceleratorJobs, DmiKeepsWithinAGrantAndEndsWhenOneByteIsInvalidated) {
         std::memcpy(copy.data(), dmi.get_dmi_ptr(), memory.dmi_bytes);
         dmi.set_dmi_ptr(copy.data());
     };
-    test::Operands operands = operands_for("u8", 30, 30, 100);
+    tb::Operands operands = operands_for("u8", 30, 30, 100);
     simulate([&] {
         for (const std::size_t page_bytes : {3001U, 4096U, 1000U, 127U}) {
             memory.dmi_bytes = page_bytes;
@@ -282,8 +282,8 @@ struct Subsystem : sc_core::sc_module {
 TEST_F(AcceleratorJobs, UnlikeDevicesOfAnyWidthWorkAtOnceAndThroughAParent) {
     Platform<0, 64> wide("wide", with_tile_bytes(mebibyte));
     Platform<64, 0, Subsystem> nested("nested", {});
-    test::Operands first = operands_for("e4m3", 33, 40, 100);
-    test::Operands second = operands_for("u8", 20, 31, 70);
+    tb::Operands first = operands_for("e4m3", 33, 40, 100);
+    tb::Operands second = operands_for("u8", 20, 31, 70);
     simulate([&] {
         const std::uint64_t job = wide.memory.place(first.request());
         const std::uint32_t number = wide.submit(job);
@@ -312,7 +312,7 @@ TEST_F(AcceleratorJobs, CanBePolledWithoutInterruptOrResetAtACoarseResolution) {
     config.tile_bytes = 4096;
     sc_core::sc_set_time_resolution(1, sc_core::SC_NS);
     Platform<32, 32, Unwired> platform("platform", config);
-    test::Operands operands = operands_for("f16", 40, 40, 40);
+    tb::Operands operands = operands_for("f16", 40, 40, 40);
     simulate([&] {
         const std::uint64_t job = platform.memory.place(operands.request());
         const std::uint32_t number = platform.submit(job);

@@ -45,8 +45,9 @@ TEST_F(Exploration, EveryCycleHasOneCause) {
     const Statistics all = driven.core.statistics();
     EXPECT_EQ(all.module, "core");
     EXPECT_FALSE(all.b200_timing);
-    EXPECT_EQ(std::tuple(all.operations, all.instructions, all.refusals, all.own_datapath),
-              std::tuple(3U, 3U, 1U, 0U));
+    EXPECT_EQ(
+        std::tuple(all.operations, all.instructions, all.refusals, all.own_datapath_operations),
+        std::tuple(3U, 3U, 1U, 0U));
     EXPECT_EQ(all.macs, 128U * 576 * 16);
     EXPECT_EQ(all.bytes_read, (3U * 128 + 576) * 32);
     EXPECT_EQ(all.bytes_written, 128U * 576 * 4);
@@ -93,7 +94,7 @@ TEST_F(Exploration, TheConfiguredDatapathActsAndIsLabelled) {
         EXPECT_FALSE(driven.host.issue(request).own_datapath);
         EXPECT_EQ(d[0], 0x3f800200U);
     });
-    EXPECT_EQ(driven.core.statistics().own_datapath, 3U);
+    EXPECT_EQ(driven.core.statistics().own_datapath_operations, 3U);
     EXPECT_EQ(take_reports(report_own_datapath).size(), 1U);
     const std::vector<std::string> lines = take_reports(report_trace);
     EXPECT_NE(lines.at(0).find("not Blackwell"), std::string::npos);
@@ -108,14 +109,14 @@ TEST_F(Exploration, TimingOnlyChecksAndTimesAlikeAndLeavesD) {
     simulate([&] {
         for (const char* name : {"bf16", "nvfp4", "e4m3.sp"}) {
             auto operands =
-                test::random_operands(parse_operation(name), 130, 20, 128, test::Data::normal, 1);
+                tb::random_operands(parse_operation(name), 130, 20, 128, tb::Data::normal, 1);
             Request request = operands.request();
-            const auto before = test::words_of(request.d);
+            const auto before = tb::words_of(request.d);
             const Outcome outcome = timed.host.issue(request);
             const Cycles direct = DirectExecutor(config).run(request);
-            EXPECT_TRUE(test::words_of(request.d) == before);
+            EXPECT_TRUE(tb::words_of(request.d) == before);
             const Slot slot = full.host.issue(request).cycles;
-            EXPECT_FALSE(test::words_of(request.d) == before);
+            EXPECT_FALSE(tb::words_of(request.d) == before);
             EXPECT_EQ(outcome.engine, "none");
             EXPECT_EQ(std::tuple(outcome.cycles.free, outcome.cycles.done, direct),
                       std::tuple(slot.free, slot.done, slot.done - slot.start));

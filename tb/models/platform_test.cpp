@@ -118,7 +118,7 @@ TEST_F(Platform, UnlikeInstancesAreIndependent) {
     TensorCoreConfig config;
     config.timing.clock_hz = 1'000'000'000;
     config.timing.instruction = {128, 128, 2, ASource::tmem};
-    config.options.engine = "reference";
+    config.host.engine = "reference";
     Pair<> usual("usual");
     Pair<> unusual("unusual", config);
     simulate([&] {

@@ -86,7 +86,7 @@ TEST(Checker, FindsOneWrongBitInATileAfterItsOperandsAreGone) {
         Matrix d;
         {
             auto operands =
-                test::random_operands(parse_operation(operation), 3, 5, 128, test::Data::normal, 1);
+                tb::random_operands(parse_operation(operation), 3, 5, 128, tb::Data::normal, 1);
             mma(operands.request());
             Request without_d = operands.request();
             without_d.d = {};

@@ -252,7 +252,7 @@ TEST_F(SmTest, TakesAWhatIfOrOnlyTimes) {
 
 TEST_F(SmTest, WarnsOnceWhereAStrictSmRefuses) {
     SmConfig config;
-    config.options.strict = true;
+    config.strict = true;
     Sm<0> strict("strict", config);
     simulate([&] {
         const isa::TmemAccess stray{AccessShape::s32x32b, 1, 2};
@@ -266,8 +266,7 @@ TEST_F(SmTest, WarnsOnceWhereAStrictSmRefuses) {
 TEST_F(SmTest, APairSharesItsTensorCoresAndEqualsThePlainProduct) {
     Sm<64> odd("odd", one_gigahertz());
     sm.pair_with(odd);
-    auto operands =
-        test::random_operands(parse_operation("bf16"), 256, 256, 32, test::Data::normal, 1);
+    auto operands = tb::random_operands(parse_operation("bf16"), 256, 256, 32, tb::Data::normal, 1);
     isa::LayoutOptions options;
     options.cta_group = 2;
     isa::Program program = isa::lay_out(operands.request(), options);
@@ -296,7 +295,7 @@ TEST_F(SmTest, APairSharesItsTensorCoresAndEqualsThePlainProduct) {
     Matrix d(Format::f32, 256, 256);
     isa::read_d(program, d);
     mma(operands.request());
-    EXPECT_EQ(test::words_of(d), test::words_of(operands.d));
+    EXPECT_EQ(tb::words_of(d), tb::words_of(operands.d));
 }
 
 TEST_F(SmTest, RefusesBadConfigurationsAndPairs) {
@@ -309,7 +308,7 @@ TEST_F(SmTest, RefusesBadConfigurationsAndPairs) {
     expect_report({reason([](SmConfig& c) { c.ld.bytes_per_cycle = 0; })}, "ld.bytes_per_cycle");
     expect_report({reason([](SmConfig& c) { c.timing.clock_hz = 0; })}, "clock_hz");
     expect_report({reason([](SmConfig& c) { c.timing.smem_bytes = 17; })}, "17");
-    expect_report({reason([](SmConfig& c) { c.options.host.engine = "z80"; })}, "z80");
+    expect_report({reason([](SmConfig& c) { c.host.engine = "z80"; })}, "z80");
     Sm<64> faster("faster");
     expect_report({tb::verdict_of([&] { sm.pair_with(faster); }).reason}, "one clock");
     SmConfig only_times = one_gigahertz();

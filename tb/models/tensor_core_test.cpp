@@ -323,8 +323,7 @@ TEST_F(TensorCoreTest, ABadConfigurationIsRefusedAtConstruction) {
     EXPECT_EQ(refusal([](auto& c) { c.timing.clock_hz = 0; }).find("bad: clock_hz is 0"), 0U);
     EXPECT_NE(refusal([](auto& c) { c.timing.instruction.m = 100; }).find("100 x 256"),
               std::string::npos);
-    EXPECT_NE(refusal([](auto& c) { c.options.engine = "abacus"; }).find("abacus"),
-              std::string::npos);
+    EXPECT_NE(refusal([](auto& c) { c.host.engine = "abacus"; }).find("abacus"), std::string::npos);
     EXPECT_EQ(refusal([](auto& c) { c.timing.queue_depth = 0; }),
               "bad: queue_depth is 0, but must be 1 to 4096");
     EXPECT_NE(refusal([](auto& c) { c.datapath.emplace().fraction_bits = 99; }).find("99"),

@@ -104,17 +104,17 @@ struct RandomJob : tb::Job {
         const std::size_t m = up_to(3);
         const std::size_t n = random() % 3 == 0 ? 256 : up_to(8);
         const std::size_t k = instruction_k(operation) * up_to(2);
-        operands = test::random_operands(operation, m, n, k, test::Data::normal, random());
+        operands = tb::random_operands(operation, m, n, k, tb::Data::normal, random());
         extension.request = operands.request();
         legal = random() % 10 != 0;
         if (!legal) extension.request.b.size_bytes = 0;
 
-        test::Operands direct = operands;
+        tb::Operands direct = operands;
         if (legal) mma(direct.request());
-        words = test::words_of(direct.d);
+        words = tb::words_of(direct.d);
     }
 
-    test::Operands operands;
+    tb::Operands operands;
     bool legal = true;
     std::vector<std::uint32_t> words;
 };
@@ -192,7 +192,7 @@ private:
 
     void check_results() const {
         for (const RandomJob& job : jobs_) {
-            ASSERT_EQ(test::words_of(job.operands.d), job.words);
+            ASSERT_EQ(tb::words_of(job.operands.d), job.words);
             ASSERT_EQ(job.payload.get_response_status(),
                       job.legal ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
             ASSERT_EQ(job.frees, 1);

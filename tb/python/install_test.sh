@@ -14,7 +14,7 @@ fail() { echo "FAILED: $*" >&2 && exit 1; }
 mkdir source tmp
 cp -r "$root"/{.gitignore,CMakeLists.txt,LICENSE,README.md,pyproject.toml} source
 cp -r "$root"/{cmake,golden,include,python,src} source
-version=$(sed -n 's/^set(PROJECT_VERSION \(.*\))$/\1/p' source/CMakeLists.txt)
+version=$(sed -n 's/^#define TCGEN05_VERSION "\(.*\)"$/\1/p' source/include/tcgen05/version.h)
 
 # With these, every route names the sources alike, so that a ccache serves them all.
 export TMPDIR=$scratch/tmp CCACHE_BASEDIR=$scratch

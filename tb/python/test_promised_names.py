@@ -115,8 +115,8 @@ def test_numbers():
     assert (found.mismatches, found.nan_mismatches, found.position) == (1, 0, (1,))
     assert (found.largest_ulps, found.mean_ulps) == (4, 2)
 
-    format = tcgen05.BlockFormat(element_type="e2m1", scale_type="ue4m3", block=16)
-    assert (format.element_type, format.scale_type, format.block) == ("e2m1", "ue4m3", 16)
+    format = tcgen05.BlockFormat(element_type="e2m1", scale_type="ue4m3", block_k=16)
+    assert (format.element_type, format.scale_type, format.block_k) == ("e2m1", "ue4m3", 16)
     blocks = tcgen05.quantise(format=format, values=[48.0, 8], tensor_scale=2, threads=1)
     elements, scales, tensor_scale = blocks
     assert elements.tolist() == blocks.elements.tolist() == [6, 1]
@@ -136,7 +136,7 @@ def test_sparsity():
     pruned = tcgen05.prune(op="bf16", a=[[1.0, 4, 2, 3]])
     assert pruned.tolist() == [[0, 4, 0, 3]]
     values, metadata = half = tcgen05.compress(op="bf16", a=pruned)
-    assert (half.values.tolist(), half.metadata[0, 0] & 15) == ([[4, 3]], 0b1101)
+    assert (half.elements.tolist(), half.metadata[0, 0] & 15) == ([[4, 3]], 0b1101)
     full = tcgen05.expand(op="bf16", a=values, metadata=metadata, arch="sm_80", instruction="mma")
     assert full.tolist() == pruned.tolist()
 
@@ -226,14 +226,14 @@ def test_pto():
     assert post.shift is post.alpha is post.parameters is None
 
     job = {
-        "operation": "tmatmul_mx_acc",
+        "opcode": "tmatmul_mx_acc",
         "a": a,
         "b": [[3.0]],
         "c": [[10.0]],
         "bias": None,
-        "a_scale": [[2.0]],
-        "b_scale": [[4.0]],
-        "c_scale": [[1]],
+        "scale_a": [[2.0]],
+        "scale_b": [[4.0]],
+        "scale_c": [[1]],
         "a_type": "e4m3",
         "b_type": "e4m3",
         "d": {"type": "s8"},
@@ -243,14 +243,14 @@ def test_pto():
     verdict = pto.check(**job)
     assert verdict
     assert (verdict.legal, verdict.d_type, verdict.route) == (True, "s8", "direct")
-    assert (verdict.core_operation, verdict.condition) == (core, None)
-    verdict = pto.check(**job | {"operation": "tmatmul"})
+    assert (verdict.operation, verdict.condition) == (core, None)
+    verdict = pto.check(**job | {"opcode": "tmatmul"})
     assert (verdict.fault, verdict.rule) == ("TileLegality", "operands")
     assert verdict.reason
 
     result = pto.execute(**job, config=None)
     assert result.d.tolist() == [[(2 * 2 * 3 * 4 + 10 // 2) // 2 + 1]]
-    assert (result.d_type, result.route, result.core_operation) == ("s8", "direct", core)
+    assert (result.d_type, result.route, result.operation) == ("s8", "direct", core)
     assert result.cycles > result.requests == 1
 
 

@@ -29,7 +29,7 @@ def test_dtypes_values_and_words_give_the_same_tile():
         assert result.d.dtype == np.float32
         assert result.d.tolist() == PRODUCT
         assert (result.d_type, result.route, result.requests) == ("fp32", "direct", 1)
-        assert result.core_operation == tcgen05.parse_operation("f16").name
+        assert result.operation == tcgen05.parse_operation("f16").name
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,9 @@ def test_scales_in_either_layout_and_c_scale():
     """The product is PTO's own example, 40, and twice that in the second column."""
     a, b = Tile(np.ones((2, 33)), "e4m3"), Tile(np.ones((33, 2)), "e5m2")
     by_column = np.array([[1.0, 4.0], [2.0, 8.0]])
-    rest = {"a_scale": np.uint8([[0x7F, 0x80]] * 2), "c": 8 * ONES, "c_scale": [0, 2]}
-    for b_scale in (by_column, Tile(by_column.T, layout="row_major")):
-        d = pto.execute("tmatmul_mx_acc", a, b, b_scale=b_scale, **rest).d
+    rest = {"scale_a": np.uint8([[0x7F, 0x80]] * 2), "c": 8 * ONES, "scale_c": [0, 2]}
+    for scale_b in (by_column, Tile(by_column.T, layout="row_major")):
+        d = pto.execute("tmatmul_mx_acc", a, b, scale_b=scale_b, **rest).d
         assert d.tolist() == [[48, 88], [42, 82]]
 
 
@@ -125,7 +125,7 @@ def test_d_follows_the_capacity_of_c():
     [
         ({"a": Tile([[1, 0.1]], "fp16")}, r"row 0, column 1.*0\.1 is not a value of fp16"),
         ({"a": Tile([[-9, 0]], "s4x2")}, "-9 is not a value of s4x2"),
-        ({"a": Tile(np.uint8([[16, 0]]), "e2m1x2")}, "16 does not fit"),
+        ({"a": Tile(np.uint8([[16, 0]]), "e2m1x2")}, "0x10 does not fit the 4 bits"),
         ({"a": Tile([[1, 2]], "fp16")}, "int64: give the values of fp16 as floats"),
         ({"a": Tile(np.uint8(A), "bf16")}, "too narrow"),
         ({"a": Tile(A, "f16")}, "a: type: unknown .*fp16"),
@@ -166,7 +166,7 @@ def run(tmp_path):
 
     def run_job(*options, type="fp16", **change):
         tiles = {key: {"file": f"{key}.npy", "type": type} for key in "ab"}
-        job = {"version": 1, "operation": "tmatmul", **tiles, "d": "d.npy"} | change
+        job = {"version": 1, "opcode": "tmatmul", **tiles, "d": "d.npy"} | change
         (folder / "job.json").write_text(json.dumps(job))
         command = [PROGRAM, "pto", "job/job.json", *options]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
@@ -209,10 +209,10 @@ def test_the_command_reports_as_python_does(run, tmp_path):
 @pytest.mark.parametrize(
     ("change", "status", "message"),
     [
-        ({"operation": "tgemv"}, 1, "illegal: TileLegality (gemv-rows)"),
+        ({"opcode": "tgemv"}, 1, "illegal: TileLegality (gemv-rows)"),
         ({"version": 2}, 2, "version"),
         ({"format": "tcgen05-sweep"}, 2, "not tcgen05-pto-job"),
-        ({"operaton": "tgemv"}, 2, "did you mean operation?"),
+        ({"opcod": "tgemv"}, 2, "did you mean opcode?"),
         ({"post": {"mod": 1}}, 2, "did you mean mode?"),
         ({"a": "a.npy"}, 2, 'a: key "type" is missing'),
         ({"b": None}, 2, 'key "b" is missing'),

@@ -246,13 +246,13 @@ def test_a_run_needs_one_operation_and_its_zero_points(command, tmp_path):
     text = function(const("dense<-7>"), name="f") + function(name="g")
     a, b = operands(np.int8, 127)
     assert "@f:%y on line 3, @g:%y on line 7" in command(text, a=a, b=b).stderr
-    assert "--zp-a" in command(text, "--select=7", a=a, b=b).stderr
+    assert "--a-zp" in command(text, "--select=7", a=a, b=b).stderr
     assert command(text, "--select=7", "--extensions=none", a=a, b=b).returncode == 1
     assert command(text, "--select=@f", a=a[:, :2], b=b).returncode == 2
     assert not (tmp_path / "d.npy").exists()
     assert "modelled time" in command(text, "--select=@f", a=a, b=b).stdout
     assert (np.load(tmp_path / "d.npy") == product(a, b, -7, -7)).all()
-    command(text, "--select=@g:%y", "--zp-a=-128", "--zp-b=4", a=a, b=b).check_returncode()
+    command(text, "--select=@g:%y", "--a-zp=-128", "--b-zp=4", a=a, b=b).check_returncode()
     assert (np.load(tmp_path / "d.npy") == product(a, b, -128, 4)).all()
 
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <random>
 
-namespace tcgen05::test {
+namespace tcgen05::tb {
 namespace {
 
 class Source {
@@ -216,4 +216,4 @@ std::vector<std::uint32_t> words_of(const View& matrix) {
     return words;
 }
 
-}  // namespace tcgen05::test
+}  // namespace tcgen05::tb

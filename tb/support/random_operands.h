@@ -7,7 +7,7 @@
 
 #include <tcgen05/tcgen05.h>
 
-namespace tcgen05::test {
+namespace tcgen05::tb {
 
 enum class Data {
     normal,      ///< Normally distributed, filling the format's range as a quantiser would.
@@ -35,4 +35,4 @@ Operands random_operands(const Operation& operation, std::size_t m, std::size_t 
 /// Row-major.
 std::vector<std::uint32_t> words_of(const View& matrix);
 
-}  // namespace tcgen05::test
+}  // namespace tcgen05::tb

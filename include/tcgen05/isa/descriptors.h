@@ -40,8 +40,8 @@ struct InstructionDescriptor {
     Major a_major = Major::k;
     Major b_major = Major::k;
     unsigned sparsity_selector = 0;
-    unsigned a_scale_id = 0;  ///< The byte of a cell at which a row's scales start.
-    unsigned b_scale_id = 0;
+    unsigned scale_a_id = 0;  ///< The byte of a cell at which a row's scales start.
+    unsigned scale_b_id = 0;
     unsigned max_shift = 0;  ///< Of `.ws`, in columns: 0, 8, 16 or 32.
     bool k96 = false;        ///< Of sm_103a. It encodes and decodes, but a B200 lacks it.
 };
@@ -66,7 +66,7 @@ InstructionDescriptor instruction_descriptor(const Operation& operation, std::si
 std::uint32_t encode(const InstructionDescriptor& descriptor);
 std::uint64_t encode(const SmemDescriptor& descriptor);
 InstructionDescriptor decode_idesc(Kind kind, std::uint32_t word);
-SmemDescriptor decode_smem_descriptor(std::uint64_t word);
+SmemDescriptor decode_smem_desc(std::uint64_t word);
 
 /// What the instruction's name adds to its descriptor. Where a part is left out, any will do.
 struct IdescContext {
@@ -77,7 +77,7 @@ struct IdescContext {
 
 /// Whether a B200 takes the word.
 Verdict check_idesc(Kind kind, std::uint32_t word, const IdescContext& context = {});
-Verdict check_smem_descriptor(std::uint64_t word);
+Verdict check_smem_desc(std::uint64_t word);
 
 /// One field of a descriptor word, for printing.
 struct Field {
@@ -94,7 +94,7 @@ struct Field {
 
 /// The fields of any word, legal or not, lowest bits first. Reserved bits appear only when set.
 std::vector<Field> idesc_fields(Kind kind, std::uint32_t word);
-std::vector<Field> smem_descriptor_fields(std::uint64_t word);
+std::vector<Field> smem_desc_fields(std::uint64_t word);
 
 /// The address of element (mn, k) of a matrix with elements of 1, 2 or 4 bytes, where `mn` is A's
 /// row or B's column in this CTA. It may lie beyond the memory. Throws if there is no such layout.

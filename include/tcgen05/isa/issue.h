@@ -26,7 +26,8 @@ struct SmConfig : ModelConfig {
 
     TransferCost cp, ld, st;
     std::uint32_t access_cycles = 1;  ///< Of a transaction on either memory.
-    ExecuteOptions options;
+    bool strict = false;              ///< As in `ExecuteOptions`.
+    HostOptions host;
 };
 
 /// `tcgen05.commit`.

@@ -32,7 +32,7 @@ struct Plan {
 };
 
 /// Such as "fold to f16.bf16.bf16.f32, narrowed".
-std::string describe(const Plan& plan);
+std::string format_plan(const Plan& plan);
 
 /// What a product took.
 struct Execution {

@@ -161,9 +161,9 @@ struct Instruction {
     const Tile* b = nullptr;        ///< K x N, in cube_n8.
     const Tile* c = nullptr;        ///< ACC forms: M x N, in the layout of A.
     const Tile* bias = nullptr;     ///< BIAS forms: 1 x N, row-major.
-    const Tile* a_scale = nullptr;  ///< MX forms: M x G, in cube_m32 or row-major.
-    const Tile* b_scale = nullptr;  ///< MX forms: N x G in cube_m32, or G x N row-major.
-    const Tile* c_scale = nullptr;  ///< Optional: M x 1 u8 in cube_m32. Row m of C gets 2^-scale.
+    const Tile* scale_a = nullptr;  ///< MX forms: M x G, in cube_m32 or row-major.
+    const Tile* scale_b = nullptr;  ///< MX forms: N x G in cube_m32, or G x N row-major.
+    const Tile* scale_c = nullptr;  ///< Optional: M x 1 u8 in cube_m32. Row m of C gets 2^-scale.
     std::optional<Type> a_type;     ///< The declared types. Left out, they are the tiles'.
     std::optional<Type> b_type;
     PostProcessing post;

@@ -55,7 +55,7 @@ std::vector<Target> targets(const Instruction& instruction);
 struct Tcgen05Form {
     Kind kind = Kind::f16;
     int cta_group = 1;
-    bool weight_stationary = false;
+    bool ws = false;
     bool sparse = false;
     int scale_vec = 0;  ///< 0 without scales.
     bool ashift = false;

@@ -44,7 +44,7 @@ struct MmaInstruction {
 struct ExecuteOptions {
     /// Refuse what would otherwise draw a warning.
     bool strict = false;
-    MmaOptions host;
+    HostOptions host;
 };
 
 /// What an instruction does, as far as that is known without reading the memories.

@@ -66,9 +66,9 @@ struct MatmulT {
 /// The deprecated `tosa.matmul_t_block_scaled`, whose scales are tensors of their own.
 struct MatmulTBlockScaled {
     TensorType a;        ///< [N, H, C] of a plain type such as fp4e2m1.
-    TensorType a_scale;  ///< [N, H, C/32] of fp8ue8m0.
+    TensorType scale_a;  ///< [N, H, C/32] of fp8ue8m0.
     TensorType b;
-    TensorType b_scale;
+    TensorType scale_b;
     TensorType output;
     std::int64_t block_size = 32;
 };
@@ -125,7 +125,7 @@ Downgrade downgrade(const MatmulT& op);
 /// slip. An array of floats holds values, which must be exact in the type. Floats without `scales`
 /// for a block-scaled type are quantised by TOSA's rule.
 struct Operand {
-    Array values;
+    Array elements;
     std::optional<Array> scales = {};  ///< [N, H, C/32]: words, or powers of two.
     /// For an operation whose zero point is not a constant. Otherwise it must equal the constant.
     std::optional<double> zero_point = {};

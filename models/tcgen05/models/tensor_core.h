@@ -17,10 +17,10 @@ namespace tcgen05::models {
 
 struct TensorCoreConfig : ModelConfig {
     /// Not explicit, so that a module takes what `io::read_config` returns.
-    TensorCoreConfig(const ModelConfig& model = {}, MmaOptions host = {})
-        : ModelConfig(model), options(std::move(host)) {}
+    TensorCoreConfig(const ModelConfig& model = {}, HostOptions options = {})
+        : ModelConfig(model), host(std::move(options)) {}
 
-    MmaOptions options;
+    HostOptions host;
 };
 
 /// It never waits. Blocking and non-blocking calls share one pipeline, and both write D in the call
@@ -135,7 +135,7 @@ private:
         outcome.cycles = slot;
         outcome.free = time_of(slot.free);
         outcome.done = time_of(slot.done);
-        const auto computed = tcgen05::detail::compute(request, config_, config_.options);
+        const auto computed = tcgen05::detail::compute(request, config_, config_.host);
         outcome.engine = computed.engine;
         outcome.own_datapath = computed.own_datapath;
         pipeline_.occupy(slot);
@@ -199,7 +199,7 @@ private:
     tcgen05::detail::RequestQueue try_configuration() const {
         const Matrix zero(Format::f16, 1, 1);
         Matrix d(Format::f32, 1, 1);
-        DirectExecutor(config_, config_.options).run({{}, zero, zero, {}, d});
+        DirectExecutor(config_, config_.host).run({{}, zero, zero, {}, d});
         return tcgen05::detail::RequestQueue(config_.timing.queue_depth);
     }
 

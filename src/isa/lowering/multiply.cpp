@@ -1,9 +1,9 @@
 // Sends the requests of a plan, and puts their results together.
 #include <algorithm>
 
+#include "arithmetic/rules.h"
 #include "isa/lowering/limbs.h"
 #include "isa/lowering/planner.h"
-#include "mma/check.h"
 #include "mma/parts.h"
 #include "mma/view_rules.h"
 #include "support/float_mode.h"

@@ -107,7 +107,7 @@ std::string_view name(Route route) {
     return row_of(names, route, ErrorCode::value, "route");
 }
 
-std::string describe(const Plan& plan) {
+std::string format_plan(const Plan& plan) {
     return concat(name(plan.route), " to ", name(plan.operation),
                   plan.products > 1 ? concat(", ", plan.products, " products") : "",
                   plan.narrowed ? ", narrowed" : "");

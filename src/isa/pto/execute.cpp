@@ -66,9 +66,9 @@ Matrix first_accumulators(const Instruction& instruction) {
         return {32, instruction.a->descriptor.rows, instruction.b->descriptor.columns};
     }
     Matrix c = words(*instruction.c);
-    if (instruction.c_scale == nullptr) return c;
+    if (instruction.scale_c == nullptr) return c;
     for (std::size_t row = 0; row < c.rows(); ++row) {
-        const double factor = std::ldexp(1, -static_cast<int>(instruction.c_scale->get(row, 0)));
+        const double factor = std::ldexp(1, -static_cast<int>(instruction.scale_c->get(row, 0)));
         for (std::size_t column = 0; column < c.columns(); ++column) {
             const double exact = decode(Type::fp32, c.get(row, column)) * factor;
             c.set(row, column, tcgen05::encode(Format::f32, exact));
@@ -149,8 +149,8 @@ lowering::Plan plan(Opcode opcode, Type a, Type b) {
 
 lowering::Execution execute(const Instruction& instruction, Tile& d, Executor& executor) {
     const Type accumulator = require_legal(instruction, d);
-    const TileFactor a("A", instruction.opcode, *instruction.a, instruction.a_scale);
-    const TileFactor b("B", instruction.opcode, *instruction.b, instruction.b_scale);
+    const TileFactor a("A", instruction.opcode, *instruction.a, instruction.scale_a);
+    const TileFactor b("B", instruction.opcode, *instruction.b, instruction.scale_b);
     const TileSums sums = (accumulator == Type::fp32 ? float_sums : integer_sums)(
         instruction, a.operand, b.operand, executor);
     for (std::size_t row = 0; row < sums.words.rows(); ++row) {

@@ -1,7 +1,7 @@
 // The tile-level rules of the twelve operations.
 #include "isa/pto/internal.h"
-#include "mma/check.h"
 #include "support/integers.h"
+#include "support/verdict.h"
 
 namespace tcgen05::pto {
 namespace {
@@ -104,8 +104,8 @@ Type require_factors(const Instruction& instruction) {
     if (info(opcode).gemv && a.rows != 1) {
         reject(ErrorCode::shape, "gemv-rows", "M is ", a.rows, ", but ", name(opcode), " needs 1");
     }
-    require_scale(opcode, *instruction.a, instruction.a_scale, true);
-    require_scale(opcode, *instruction.b, instruction.b_scale, false);
+    require_scale(opcode, *instruction.a, instruction.scale_a, true);
+    require_scale(opcode, *instruction.b, instruction.scale_b, false);
     return accumulator;
 }
 
@@ -125,13 +125,13 @@ TileRole require_sources(const Instruction& instruction, Type accumulator) {
     if (instruction.c != nullptr) {
         require_source({"accumulator", "C", accumulator, layout, m, n}, *instruction.c);
     }
-    if (instruction.c_scale != nullptr) {
+    if (instruction.scale_c != nullptr) {
         if (instruction.c == nullptr || form.gemv || accumulator != Type::fp32) {
             reject(ErrorCode::operation, "c-scale",
                    "only tmatmul_acc and tmatmul_mx_acc of floats take a CScale");
         }
         require_source({"c-scale", "CScale", Type::u8, Layout::cube_m32, m, 1},
-                       *instruction.c_scale);
+                       *instruction.scale_c);
     }
     return {"destination", "D", require_legal(instruction.post, accumulator, n), layout, m, n};
 }
@@ -166,7 +166,7 @@ Verdict check_dimensions(std::size_t m, std::size_t n, std::size_t k, bool share
 Type require_legal(const Instruction& instruction, const Tile& d) {
     const Type accumulator = require_factors(instruction);
     const TileRole destination = require_sources(instruction, accumulator);
-    if (instruction.c == &d || instruction.c_scale == &d) {
+    if (instruction.c == &d || instruction.scale_c == &d) {
         reject(ErrorCode::overlap, "alias", instruction.c == &d ? "C" : "CScale",
                " and D must be different tiles");
     }

@@ -1,8 +1,8 @@
 // Tile descriptors, their layouts, and the elements in a tile's storage.
 #include "isa/pto/internal.h"
-#include "mma/check.h"
 #include "mma/view_rules.h"
 #include "support/integers.h"
+#include "support/verdict.h"
 
 namespace tcgen05::pto {
 namespace {

@@ -144,7 +144,7 @@ Type parse_type(std::string_view text) {
     return find_by_name(type_table, text, ErrorCode::value, "PTO type")->value;
 }
 Opcode parse_opcode(std::string_view text) {
-    return find_by_name(opcode_table, text, ErrorCode::value, "PTO operation")->value;
+    return find_by_name(opcode_table, text, ErrorCode::value, "PTO opcode")->value;
 }
 Layout parse_layout(std::string_view text) {
     return find_by_name(layout_names, text, ErrorCode::value, "layout")->value;

@@ -164,7 +164,7 @@ void require_modifiers(const Tcgen05Form& form) {
     const bool collects_a = form.collector.rfind("a::", 0) == 0;
     const bool collects_b = !form.collector.empty() && !collects_a;
     const bool keeps_a = form.collector == "a::fill" || form.collector == "a::use";
-    const bool ws = form.weight_stationary;
+    const bool ws = form.ws;
     const bool scaled = form.scale_vec != 0;
     const std::array<std::pair<bool, std::string_view>, 7> conflicts{{
         {ws && form.cta_group != 1, ".ws needs .cta_group::1"},
@@ -188,7 +188,7 @@ std::pair<Tcgen05Form, Needs> read_tcgen05(const Instruction& instruction) {
     Tcgen05Form form;
     form.kind = parse_kind(qualifiers.value(Role::kind));
     form.cta_group = qualifiers.value(Role::cta_group) == "1" ? 1 : 2;
-    form.weight_stationary = instruction.opcode == "tcgen05.mma.ws";
+    form.ws = instruction.opcode == "tcgen05.mma.ws";
     form.sparse = qualifiers.has(Role::sparsity);
     form.scale_vec = qualifiers.scale_vec(form.kind);
     form.ashift = qualifiers.has(Role::ashift);

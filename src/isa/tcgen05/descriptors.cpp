@@ -74,7 +74,7 @@ void visit(InstructionDescriptor& d, Visitor& field) {
     field.number({"sparsity_selector", 0, only(!scaled, 2)}, d.sparsity_selector);
     field.number({"sparse", 2, 1}, d.sparse);
     field.number({"saturate", 3, only(!scaled, 1)}, d.saturate);
-    field.number({"b_scale_id", 4, only(scaled, 2)}, d.b_scale_id);
+    field.number({"scale_b_id", 4, only(scaled, 2)}, d.scale_b_id);
     field.choice({"a_type", 7, 3}, d.a_type, inputs);
     field.choice({"b_type", 10, fp4 ? 2 : 3}, d.b_type, inputs);
     field.number({"negate_a", 13, 1}, d.negate_a);
@@ -82,7 +82,7 @@ void visit(InstructionDescriptor& d, Visitor& field) {
     field.choice({"a_major", 15, only(!fp4, 1)}, d.a_major, majors);
     field.choice({"b_major", 16, only(!fp4, 1)}, d.b_major, majors);
     field.number({"n", 17, 6}, d.n, 8);
-    field.number({"a_scale_id", 29, only(scaled, 2)}, d.a_scale_id);
+    field.number({"scale_a_id", 29, only(scaled, 2)}, d.scale_a_id);
     field.choice({"max_shift", 30, only(!scaled, 2)}, d.max_shift,
                  {{0, 0}, {1, 8}, {2, 16}, {3, 32}});
     field.number({"k96", 31, only(fp4, 1)}, d.k96);
@@ -278,7 +278,7 @@ InstructionDescriptor decode_idesc(Kind kind, std::uint32_t word) {
     return read(blank(kind), {kind, word, nullptr});
 }
 
-SmemDescriptor decode_smem_descriptor(std::uint64_t word) {
+SmemDescriptor decode_smem_desc(std::uint64_t word) {
     if (word != 0 && (word >> version_bits.low & version_bits.largest()) == 0) {
         fail(ErrorCode::value,
              "version (bits 46-48) is 0, but a shared-memory descriptor takes 1: set bit 46, which "
@@ -293,7 +293,7 @@ std::vector<Field> idesc_fields(Kind kind, std::uint32_t word) {
     return fields;
 }
 
-std::vector<Field> smem_descriptor_fields(std::uint64_t word) {
+std::vector<Field> smem_desc_fields(std::uint64_t word) {
     std::vector<Field> fields;
     read(SmemDescriptor{}, {std::nullopt, word, &fields});
     return fields;

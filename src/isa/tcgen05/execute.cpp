@@ -81,7 +81,7 @@ public:
 
     /// `b` is K x N.
     void compute(const Memories& sm, const View& b, const std::optional<Datapath>& path,
-                 const MmaOptions& options) {
+                 const HostOptions& options) {
         Matrix smem_a;
         if (plan_.a) {
             smem_a = Matrix(plan_.a->type, plan_.a->mn, plan_.a->k);

@@ -1,8 +1,8 @@
 #include "isa/tcgen05/idesc_rules.h"
 
 #include "arithmetic/rules.h"
-#include "mma/check.h"
 #include "support/text.h"
+#include "support/verdict.h"
 #include "timing/shapes.h"
 
 namespace tcgen05::isa {
@@ -98,8 +98,8 @@ void require_options(const InstructionDescriptor& idesc, int scale_vec) {
         fail(ErrorCode::value, "sparsity_selector is ", idesc.sparsity_selector, ", but kind ",
              name(idesc.kind), selects ? " has a known layout only for 0 or 1" : " takes only 0");
     }
-    require_scale_id("a_scale_id", idesc.a_scale_id, scale_vec);
-    require_scale_id("b_scale_id", idesc.b_scale_id, scale_vec);
+    require_scale_id("scale_a_id", idesc.scale_a_id, scale_vec);
+    require_scale_id("scale_b_id", idesc.scale_b_id, scale_vec);
 }
 
 void add_warnings(const InstructionDescriptor& idesc, Form form, Warnings& warnings) {

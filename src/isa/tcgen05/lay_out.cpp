@@ -133,7 +133,7 @@ std::vector<MmaInstruction> instructions_for(const Request& request, const Layou
         if (operation.scale_type) {
             each.scale_a = tmem_address(0, scale_a_base + step * scales / 4 * 4);
             each.scale_b = tmem_address(0, scale_b_base + step * scales / 4 * scale_b_columns);
-            idesc.a_scale_id = idesc.b_scale_id = static_cast<unsigned>(step * scales % 4);
+            idesc.scale_a_id = idesc.scale_b_id = static_cast<unsigned>(step * scales % 4);
         }
         if (operation.sparse) {
             idesc.sparsity_selector = static_cast<unsigned>(step * metadata_columns % 2);
@@ -256,7 +256,7 @@ void read_d(const Program& program, const MutableView& d) {
         fail(ErrorCode::shape, "D is ", d.rows, " x ", d.columns, ", but the program computes ",
              plan.idesc.m, " x ", plan.idesc.n);
     }
-    require_inside("D", d, info(plan.operation.d_type).bits);
+    require_inside("D", d, plan.operation.d_type);
     const Tiling& tiling = plan.tiling;
     for (std::size_t index = 0; index < quarters * program.sms.size(); ++index) {
         const std::size_t cta = index / quarters;

@@ -10,7 +10,7 @@
 #include <tcgen05/matrix.h>
 
 #include "isa/tcgen05/plan.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 #include "support/integers.h"
 #include "support/text.h"
 
@@ -27,7 +27,7 @@ const SmConfig& checked(const SmConfig& config) {
     // The smallest product tries the timing, the datapath and the host's options.
     const Matrix zero(Format::f16, 1, 1);
     Matrix d(Format::f32, 1, 1);
-    DirectExecutor(config, config.options.host).run({{}, zero, zero, {}, d});
+    DirectExecutor(config, config.host).run({{}, zero, zero, {}, d});
     return config;
 }
 
@@ -91,7 +91,7 @@ std::size_t Scheduler::smem_bytes(bool on_pair) const {
 void Scheduler::prepare(const MmaInstruction& instruction, Work& work) {
     work.receipt.name = "mma";
     work.on_pair = instruction.cta_group == 2;
-    MmaSummary summary = inspect(instruction, smem_bytes(work.on_pair), config_.options);
+    MmaSummary summary = inspect(instruction, smem_bytes(work.on_pair), options_);
     work.receipt.name += concat(summary.shape.ws ? ".ws " : " ", name(summary.operation), ' ',
                                 summary.shape.m, " x ", summary.shape.n);
     const Operation& operation = summary.operation;
@@ -112,11 +112,11 @@ void Scheduler::prepare(const MmaInstruction& instruction, Work& work) {
     work.at_completion = [this, instruction, &work] {
         std::vector<std::string>& warnings = work.receipt.verdict.warnings;
         if (!work.on_pair) {
-            warnings = execute(instruction, memories_, config_.options, config_);
+            warnings = execute(instruction, memories_, options_, config_);
         } else if (is_odd_) {
-            warnings = execute(instruction, peer_->memories_, memories_, config_.options, config_);
+            warnings = execute(instruction, peer_->memories_, memories_, options_, config_);
         } else {
-            warnings = execute(instruction, memories_, peer_->memories_, config_.options, config_);
+            warnings = execute(instruction, memories_, peer_->memories_, options_, config_);
         }
     };
 }
@@ -124,7 +124,7 @@ void Scheduler::prepare(const MmaInstruction& instruction, Work& work) {
 void Scheduler::prepare(const CopyInstruction& instruction, Work& work) {
     work.receipt.name = "cp";
     work.on_pair = instruction.cta_group == 2;
-    TransferSummary summary = inspect(instruction, smem_bytes(work.on_pair), config_.options);
+    TransferSummary summary = inspect(instruction, smem_bytes(work.on_pair), options_);
     work.receipt.name += concat('.', name(instruction.shape));
     work.receipt.verdict.warnings = std::move(summary.warnings);
     work.timing = transfer_timing(summary.bytes, config_.cp);
@@ -145,7 +145,7 @@ void Scheduler::assign(const TmemAccess& access, Work& work) {
 
 void Scheduler::prepare(const TmemAccess& access, Work& work) {
     work.receipt.name = "ld";
-    TransferSummary summary = inspect(access, config_.options);
+    TransferSummary summary = inspect(access, options_);
     work.receipt.name += concat('.', name(access.shape), ".x", access.repeat);
     work.receipt.verdict.warnings = std::move(summary.warnings);
     work.timing = transfer_timing(summary.bytes, config_.ld);
@@ -160,7 +160,7 @@ void Scheduler::prepare(const TmemAccess& access, Work& work) {
 void Scheduler::prepare(const Store& instruction, Work& work) {
     work.receipt.name = "st";
     const TmemAccess& access = instruction.access;
-    TransferSummary summary = inspect(access, instruction.registers, config_.options);
+    TransferSummary summary = inspect(access, instruction.registers, options_);
     work.receipt.name += concat('.', name(access.shape), ".x", access.repeat);
     work.receipt.verdict.warnings = std::move(summary.warnings);
     work.timing = transfer_timing(summary.bytes, config_.st);
@@ -267,7 +267,7 @@ void Scheduler::account(const Work& work) {
         if (!receipt.verdict.legal()) continue;
         Statistics& counts = sm->tally_.counts;
         counts.operations += work.timing.instructions;
-        counts.own_datapath += receipt.own_datapath ? 1 : 0;
+        counts.own_datapath_operations += receipt.own_datapath ? 1 : 0;
         counts.macs += work.macs;
         counts.bytes_read += work.bytes_read;
         counts.bytes_written += work.bytes_written;

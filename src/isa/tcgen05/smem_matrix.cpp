@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "mma/check.h"
 #include "support/integers.h"
 #include "support/text.h"
+#include "support/verdict.h"
 
 namespace tcgen05::isa {
 namespace {
@@ -105,13 +105,13 @@ std::size_t container_bits(Kind kind, Format type) {
 }
 
 SmemDescriptor require_smem_descriptor(std::uint64_t word, Warnings& warnings) {
-    const SmemDescriptor descriptor = decode_smem_descriptor(word);
+    const SmemDescriptor descriptor = decode_smem_desc(word);
     require_relative(descriptor);
     check_base_offset(descriptor, Major::k, warnings);
     return descriptor;
 }
 
-Verdict check_smem_descriptor(std::uint64_t word) {
+Verdict check_smem_desc(std::uint64_t word) {
     return verdict_of([&] {
         Warnings warnings;
         require_smem_descriptor(word, warnings);

@@ -81,9 +81,9 @@ Spot Plan::spot(Held what, std::size_t quarter, std::size_t row, std::size_t col
     case Held::metadata:
         return metadata_spot(*this, lane, column);
     case Held::scale_a:
-        return scale_spot(instruction.scale_a, quarter, row, idesc.a_scale_id + column);
+        return scale_spot(instruction.scale_a, quarter, row, idesc.scale_a_id + column);
     default:
-        return scale_spot(instruction.scale_b, quarter, row, idesc.b_scale_id + column);
+        return scale_spot(instruction.scale_b, quarter, row, idesc.scale_b_id + column);
     }
 }
 

@@ -86,8 +86,8 @@ public:
     }
 
     void add_scales(const MatmulTBlockScaled& op) {
-        meet(op.a_scale, "A's scales", {&n_, &h_, &blocks_});
-        meet(op.b_scale, "B's scales", {&d_, &w_, &blocks_});
+        meet(op.scale_a, "A's scales", {&n_, &h_, &blocks_});
+        meet(op.scale_b, "B's scales", {&d_, &w_, &blocks_});
     }
 
     void require_fit(bool has_blocks) {
@@ -169,7 +169,7 @@ void require_block_scaled_types(const MatmulTBlockScaled& op) {
         fail(ErrorCode::operation, "A is ", name(op.a.element), " and B is ", name(op.b.element),
              ", but matmul_t_block_scaled needs the same fp8, fp6, fp4 or mxint8 type in both");
     }
-    for (const Type scale : {op.a_scale.element, op.b_scale.element}) {
+    for (const Type scale : {op.scale_a.element, op.scale_b.element}) {
         if (scale == Type::fp8ue8m0) continue;
         fail(ErrorCode::operation, "scales are ", name(scale), ", but must be fp8ue8m0");
     }

@@ -80,14 +80,14 @@ public:
         : op_(op),
           executor_(executor),
           restart_k_(restart_k),
-          h_(a.values.shape[1]),
-          w_(b.values.shape[1]),
-          c_(a.values.shape[2]),
-          products_(b.values.shape[0]) {
+          h_(a.elements.shape[1]),
+          w_(b.elements.shape[1]),
+          c_(a.elements.shape[2]),
+          products_(b.elements.shape[0]) {
         result_.type = op.output.element;
         result_.dtype = output_info(result_.type).dtype;
-        result_.shape = {a.values.shape[0], h_, w_};
-        const std::size_t rows = a.values.shape[0] * h_;
+        result_.shape = {a.elements.shape[0], h_, w_};
+        const std::size_t rows = a.elements.shape[0] * h_;
         if (rows > max_elements / w_) {
             fail(ErrorCode::limit, "the output has more than ", max_elements, " elements");
         }
@@ -208,8 +208,8 @@ Result execute(const MatmulT& op, const Operand& a, const Operand& b, Executor& 
                const Options& options) {
     require_legal(op, options.target);
     MatmulT known = op;
-    known.a = resolved(op.a, a.values, "A");
-    known.b = resolved(op.b, b.values, "B");
+    known.a = resolved(op.a, a.elements, "A");
+    known.b = resolved(op.b, b.elements, "B");
     settle(known.a_zp, a, op.a.element, "A");
     settle(known.b_zp, b, op.b.element, "B");
     require_legal(known, options.target);
@@ -220,8 +220,8 @@ Result execute(const MatmulTBlockScaled& op, const Operand& a, const Operand& b,
                const Options& options) {
     require_legal(op, options.target);
     MatmulTBlockScaled known = op;
-    known.a = resolved(op.a, a.values, "A");
-    known.b = resolved(op.b, b.values, "B");
+    known.a = resolved(op.a, a.elements, "A");
+    known.b = resolved(op.b, b.elements, "B");
     require_legal(known, options.target);
     // The target has passed, perhaps by `mxfp`, which matmul_t does not go by.
     return execute(as_matmul_t(known), a, b, executor, {{}, options.restart_k});

@@ -103,7 +103,7 @@ void read_batch(const Grid& grid, const Encoding& encoding, const MutableView& w
     // int8 is how NumPy holds mxint8, whose values are 64ths.
     const bool takes_numbers =
         encoding.is_number || (encoding.format == Format::s8 && grid.dtype == Dtype::s8);
-    require_numbers(grid, encoding.name, encoding.bits, takes_numbers, true);
+    require_numbers(grid, {encoding.name, encoding.bits, takes_numbers, true});
     std::vector<std::string> unused;  // Only rounding is warned of.
     const Words given = to_words(grid, encoding.format, Workers(), unused);
     fill_batch(grid, words, [&](Index i, Index j) {
@@ -182,9 +182,9 @@ TensorType resolved(const TensorType& declared, const Array& array, std::string_
 
 Stacked stack(const Operand& operand, Type type, std::string_view role) {
     const DefaultFloatMode mode;
-    const std::size_t batches = operand.values.shape[0];
-    const std::size_t rows = operand.values.shape[1];
-    const std::size_t depth = operand.values.shape[2];
+    const std::size_t batches = operand.elements.shape[0];
+    const std::size_t rows = operand.elements.shape[1];
+    const std::size_t depth = operand.elements.shape[2];
     const std::size_t blocks = is_block_scaled(type) ? depth / block_length : 0;
     const std::string scale_role = concat("the scale tensor of ", role);
     if (operand.scales) {
@@ -202,7 +202,7 @@ Stacked stack(const Operand& operand, Type type, std::string_view role) {
     Stacked stacked{Matrix(std::max(encoding.bits, 8), batches * rows, depth),
                     Matrix(Format::ue8m0, batches * rows, blocks)};
     for (std::size_t batch = 0; batch < batches; ++batch) {
-        const Grid grid = batch_of(operand.values, batch, role);
+        const Grid grid = batch_of(operand.elements, batch, role);
         const MutableView words = stacked.words.view().block(batch * rows, 0, rows, depth);
         const MutableView scales = stacked.scales.view().block(batch * rows, 0, rows, blocks);
         if (blocks != 0 && !operand.scales) {

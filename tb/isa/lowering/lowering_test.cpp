@@ -58,7 +58,7 @@ TEST(Lowering, DecodesTheTypesThatTheCoreLacks) {
 
 TEST(Lowering, NamesItsRoute) {
     const auto route = [](OperandType a, OperandType b, Format out = Format::f32) {
-        return describe(plan(a, b, out));
+        return format_plan(plan(a, b, out));
     };
     EXPECT_EQ(route({Element::e2m1, true}, {Element::e2m1, true}),
               "direct to mxf4.e2m1.e2m1.f32.ue8m0.2x");

@@ -97,8 +97,8 @@ private:
         instruction.a = tile("a", "A");
         instruction.b = tile("b", "B");
         instruction.bias = tile("bias", "bias");
-        instruction.a_scale = tile("a_scale", "SA");
-        instruction.b_scale = tile("b_scale", "SB");
+        instruction.scale_a = tile("a_scale", "SA");
+        instruction.scale_b = tile("b_scale", "SB");
         Tile& d = *tile("d", "D");
         instruction.c = settings_["alias"] == "c:d" ? &d : tile("c", "C");
         const Verdict verdict = check(instruction, d);

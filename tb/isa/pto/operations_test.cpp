@@ -34,8 +34,8 @@ public:
         if (name_has(opcode, "bias"))
             instruction.bias = fill(addend, sum_type, Layout::row_major, 1, n);
         if (!name_has(opcode, "mx")) return;
-        instruction.a_scale = fill_scales(a_scale, a_type, m_, false);
-        instruction.b_scale = fill_scales(b_scale, b_type, n, true);
+        instruction.scale_a = fill_scales(scale_a, a_type, m_, false);
+        instruction.scale_b = fill_scales(scale_b, b_type, n, true);
     }
 
     std::uint64_t expected(std::size_t i, std::size_t j) const {
@@ -44,8 +44,8 @@ public:
         };
         double sum = addend.defined ? at(addend, instruction.c != nullptr ? i : 0, j) : 0;
         for (std::size_t k = 0; k < depth; ++k) {
-            sum += at(a, i, k) * factor(a_scale, i, k, false) * at(b, k, j) *
-                   factor(b_scale, j, k, true);
+            sum += at(a, i, k) * factor(scale_a, i, k, false) * at(b, k, j) *
+                   factor(scale_b, j, k, true);
         }
         if (is_float(a.descriptor.type)) return tcgen05::encode(Format::f32, sum);
         return static_cast<std::uint32_t>(static_cast<std::int64_t>(sum));
@@ -54,7 +54,7 @@ public:
     static constexpr std::size_t n = 3;
     static constexpr std::size_t depth = 67;
     Instruction instruction;
-    Tile a, b, addend, a_scale, b_scale;
+    Tile a, b, addend, scale_a, scale_b;
 
 private:
     template <typename Draw>
@@ -119,8 +119,8 @@ TEST(PtoOperations, EveryLegalPairOfEveryFormEqualsAPlainSum) {
             ++pairs;
             const RandomOperation operation(opcode, a, b, ++seed);
             Tile d = make_destination(operation.instruction);
-            EXPECT_EQ(describe(execute(operation.instruction, d, executor).plan),
-                      describe(planned));
+            EXPECT_EQ(format_plan(execute(operation.instruction, d, executor).plan),
+                      format_plan(planned));
             EXPECT_TRUE(d.defined);
             for (std::size_t i = 0; i < d.descriptor.rows * 3; ++i) {
                 ASSERT_EQ(d.get(i / 3, i % 3), operation.expected(i / 3, i % 3))
@@ -135,7 +135,7 @@ TEST(PtoOperations, EveryLegalPairOfEveryFormEqualsAPlainSum) {
 struct PtoBench {
     PtoBench() {
         instruction = {
-            Opcode::tmatmul_mx_acc, &a, &b, &c, nullptr, &a_scale, &b_scale, nullptr, {}, {}, {}};
+            Opcode::tmatmul_mx_acc, &a, &b, &c, nullptr, &scale_a, &scale_b, nullptr, {}, {}, {}};
     }
 
     /// Makes it an ordinary operation on one row and one column.
@@ -179,9 +179,9 @@ struct PtoBench {
     Tile b = uniform_tile(Type::e5m2, Layout::cube_n8, 33, 3);
     Tile c = uniform_tile(Type::fp32, Layout::cube_m16, 2, 3, 3);
     Tile d = c;
-    Tile a_scale = make_tile(Type::e8m0, Layout::cube_m32, {1, 2, 1, 1}, 2, 2);
-    Tile b_scale = make_tile(Type::e8m0, Layout::row_major, {1, 1, 1, 4, 2, 1}, 2, 3);
-    Tile c_scale = make_tile(Type::u8, Layout::cube_m32, {0, 2}, 2, 1);
+    Tile scale_a = make_tile(Type::e8m0, Layout::cube_m32, {1, 2, 1, 1}, 2, 2);
+    Tile scale_b = make_tile(Type::e8m0, Layout::row_major, {1, 1, 1, 4, 2, 1}, 2, 3);
+    Tile scale_c = make_tile(Type::u8, Layout::cube_m32, {0, 2}, 2, 1);
     Instruction instruction;
     DirectExecutor executor;
 };
@@ -189,7 +189,7 @@ struct PtoBench {
 TEST(PtoOperations, ScaleOnlyCAndPostProcessByColumn) {
     PtoBench bench;
     EXPECT_EQ(bench.run(), (std::vector<double>{43, 39, 37, 39, 37, 36}));
-    bench.instruction.c_scale = &bench.c_scale;
+    bench.instruction.scale_c = &bench.scale_c;
     EXPECT_EQ(bench.run(), (std::vector<double>{43, 39, 37, 36.75, 34.75, 33.75}));
     bench.c.set(0, 2, encode(Type::fp32, -50));
     bench.instruction.post = {
@@ -217,7 +217,7 @@ TEST(PtoOperations, TheBiasIsRoundedInAfterTheSumInAnyHostMode) {
 
 TEST(PtoOperations, NansAreCanonical) {
     PtoBench bench;
-    bench.a_scale.set(1, 1, 0xff);
+    bench.scale_a.set(1, 1, 0xff);
     EXPECT_EQ(bench.run()[0], 43);
     EXPECT_EQ(bench.d.get(1, 0), 0x7fc00000U);
     bench.dot(Opcode::tgemv_bias, Type::bf16, {HUGE_VAL}, {1}, -HUGE_VAL);
@@ -267,14 +267,14 @@ TEST(PtoRules, ARejectionNamesItsRuleAndHasNoEffect) {
         {"operands", [](B& x) { x.instruction.b = nullptr; }},
         {"operands", [](B& x) { x.instruction.c = nullptr; }},
         {"operands", [](B& x) { x.instruction.bias = &x.c; }},
-        {"operands", [](B& x) { x.instruction.b_scale = nullptr; }},
+        {"operands", [](B& x) { x.instruction.scale_b = nullptr; }},
         {"operands", [](B& x) { x.instruction.opcode = Opcode::tmatmul_acc; }},
         {"types", [](B& x) { x.a.descriptor.type = Type::e3m2; }},
         {"dimensions", [](B& x) { x.a.descriptor.columns = 0; }},
         {"descriptor", [](B& x) { x.a.descriptor.location = Location::vector; }},
         {"storage", [](B& x) { x.d.storage.resize(128); }},
         {"defined", [](B& x) { x.a.defined = false; }},
-        {"defined", [](B& x) { x.a_scale.defined = false; }},
+        {"defined", [](B& x) { x.scale_a.defined = false; }},
         {"left-tile", [](B& x) { x.instruction.a_type = Type::e5m2; }},
         {"left-tile", [](B& x) { x.a = uniform_tile(Type::e4m3, Layout::cube_m32, 33, 33); }},
         {"left-tile", [](B& x) { x.a = uniform_tile(Type::e4m3, Layout::row_major, 2, 33); }},
@@ -286,21 +286,21 @@ TEST(PtoRules, ARejectionNamesItsRuleAndHasNoEffect) {
              x.b = Tile(make_descriptor(Type::e5m2, Layout::cube_n8, 1, 1025));
          }},
         {"gemv-rows", [](B& x) { x.instruction.opcode = Opcode::tgemv_mx_acc; }},
-        {"scale", [](B& x) { x.a_scale.descriptor.type = Type::u8; }},
-        {"scale", [](B& x) { x.b_scale = uniform_tile(Type::e8m0, Layout::cube_m32, 2, 3); }},
-        {"scale", [](B& x) { x.b_scale.descriptor.location = Location::vector; }},
+        {"scale", [](B& x) { x.scale_a.descriptor.type = Type::u8; }},
+        {"scale", [](B& x) { x.scale_b = uniform_tile(Type::e8m0, Layout::cube_m32, 2, 3); }},
+        {"scale", [](B& x) { x.scale_b.descriptor.location = Location::vector; }},
         {"bias",
          [](B& x) {
              x.instruction.opcode = Opcode::tmatmul_mx_bias;
              std::swap(x.instruction.bias, x.instruction.c);
          }},
         {"accumulator", [](B& x) { x.c = uniform_tile(Type::fp32, Layout::cube_m32, 2, 3); }},
-        {"c-scale", [](B& x) { x.instruction.c_scale = &x.a_scale; }},
+        {"c-scale", [](B& x) { x.instruction.scale_c = &x.scale_a; }},
         {"c-scale",
          [](B& x) {
              x.dot(Opcode::tgemv_acc, Type::fp16, {1}, {1}, 0);
-             x.c_scale.descriptor.rows = 1;
-             x.instruction.c_scale = &x.c_scale;
+             x.scale_c.descriptor.rows = 1;
+             x.instruction.scale_c = &x.scale_c;
          }},
         {"post-processing", [](B& x) { x.instruction.post.mode = 33; }},
         {"destination", [](B& x) { x.instruction.post.mode = 1; }},

@@ -37,7 +37,7 @@ private:
 
     void expect_address(std::uint64_t expected) const {
         const std::uint64_t word = std::stoull(inputs_.at("desc"), nullptr, 0);
-        const SmemDescriptor descriptor = decode_smem_descriptor(word);
+        const SmemDescriptor descriptor = decode_smem_desc(word);
         EXPECT_EQ(descriptor.start, number("start"));
         EXPECT_EQ(descriptor.leading_offset, number("lbo"));
         EXPECT_EQ(descriptor.stride_offset, number("sbo"));
@@ -107,12 +107,12 @@ TEST(Descriptors, EachVariantListsItsFields) {
               "sparsity_selector=1 sparse=true saturate=false d_type=f32 a_type=bf16 b_type=bf16 "
               "negate_a=false negate_b=true a_major=K b_major=K n=64 m=128 max_shift=16 ");
     EXPECT_EQ(listing(idesc_fields(Kind::mxf8f6f4, 0x70848fa0)),
-              "sparse=false b_scale_id=2 a_type=invalid b_type=e2m3 negate_a=false negate_b=false "
-              "a_major=MN b_major=K n=16 scale_type=ue8m0 m=256 a_scale_id=3 ");
+              "sparse=false scale_b_id=2 a_type=invalid b_type=e2m3 negate_a=false negate_b=false "
+              "a_major=MN b_major=K n=16 scale_type=ue8m0 m=256 scale_a_id=3 ");
     EXPECT_EQ(listing(idesc_fields(Kind::mxf4nvf4, 0x884024c0)),
-              "sparse=false b_scale_id=0 reserved=invalid a_type=e2m1 b_type=e2m1 negate_a=true "
-              "negate_b=false n=256 scale_type=ue4m3 m=128 a_scale_id=0 k96=true ");
-    EXPECT_EQ(listing(smem_descriptor_fields(0x4006'4040'0002'0041)),
+              "sparse=false scale_b_id=0 reserved=invalid a_type=e2m1 b_type=e2m1 negate_a=true "
+              "negate_b=false n=256 scale_type=ue4m3 m=128 scale_a_id=0 k96=true ");
+    EXPECT_EQ(listing(smem_desc_fields(0x4006'4040'0002'0041)),
               "start=1040 leading_offset=32 stride_offset=1024 version=1 base_offset=3 "
               "absolute_leading=false swizzle=128B ");
 }
@@ -189,8 +189,8 @@ TEST(Descriptors, AnIllegalIdescNamesTheFieldItsValueAndWhatIsAllowed) {
              {Kind::mxf4,
               0x28900480,
               {},
-              "a_scale_id is 1, but with scale_vec 2 it must be 0 or 2"},
-             {Kind::mxf4nvf4, 0x089004a0, {1, false, 4}, "b_scale_id is 2"},
+              "scale_a_id is 1, but with scale_vec 2 it must be 0 or 2"},
+             {Kind::mxf4nvf4, 0x089004a0, {1, false, 4}, "scale_b_id is 2"},
              {Kind::mxf4, 0x88900480, {}, "k96"},
              {Kind::mxf4, 0x08900480, {1, true, {}}, "kind is mxf4, but .ws takes"},
              {Kind::f16, 0x08100010, {2, true, {}}, "cta_group is 2, but .ws takes only 1"},
@@ -209,10 +209,10 @@ TEST(Descriptors, AnIllegalSmemDescriptorSaysWhy) {
              {0x6000'4040'0001'0040, "swizzle (bits 61-63) is 3"},
              {0x4000'4040'0001'4040, "bit 14 is 1"},
              {0x4010'4040'0001'0040, "absolute_leading"}}) {
-        EXPECT_EQ(check_smem_descriptor(word).reason.substr(0, text.size()), text);
+        EXPECT_EQ(check_smem_desc(word).reason.substr(0, text.size()), text);
     }
-    EXPECT_EQ(check_smem_descriptor(0).reason.find("wgmma"), std::string::npos);  // Never set.
-    EXPECT_TRUE(check_smem_descriptor(0x4000'4040'0001'0040).legal());
+    EXPECT_EQ(check_smem_desc(0).reason.find("wgmma"), std::string::npos);  // Never set.
+    EXPECT_TRUE(check_smem_desc(0x4000'4040'0001'0040).legal());
 }
 
 TEST(SmemAddress, LiteralPositions) {

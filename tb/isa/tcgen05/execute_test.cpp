@@ -110,7 +110,7 @@ void put_in_lanes(ByHand& test, std::initializer_list<std::size_t> lanes, std::s
 
 TEST(Layout, Scales) {
     ByHand test("mxfp4", 128, 128);
-    test.idesc.a_scale_id = 2;
+    test.idesc.scale_a_id = 2;
     test.mma.scale_a |= 2U << 30;
     test.put(a, 77, 20, 2);  // k = 40, in the second block.
     test.put(b, 100, 20, 2);

@@ -107,8 +107,8 @@ void expect_plain_result(const Operation& operation, std::size_t m, std::size_t 
     SCOPED_TRACE(concat(name(operation), ' ', m, 'x', n, " cta_group ", options.cta_group, " ws ",
                         options.ws));
     const std::size_t k = steps * instruction_k(operation) - dice.below(3) * chunk_k(operation);
-    test::Operands operands =
-        test::random_operands(operation, m, n, k, test::Data::normal, dice.below(1000));
+    tb::Operands operands =
+        tb::random_operands(operation, m, n, k, tb::Data::normal, dice.below(1000));
     Program program = lay_out(operands.request(), options);
     const std::size_t negated = operation.kind == Kind::i8 ? 0 : dice.below(3);
     if (negated == 1) {
@@ -122,7 +122,7 @@ void expect_plain_result(const Operation& operation, std::size_t m, std::size_t 
     Matrix d(operation.d_type, m, n);
     read_d(program, d);
     mma(operands.request());
-    EXPECT_TRUE(test::words_of(d) == test::words_of(operands.d));
+    EXPECT_TRUE(tb::words_of(d) == tb::words_of(operands.d));
 }
 
 TEST(Program, EqualsThePlainMmaForEveryOperationAndShapeOfD) {
@@ -155,8 +155,8 @@ TEST(Program, EqualsThePlainMmaForWideAndDeepProducts) {
 TEST(Program, RefusesWhatDoesNotFit) {
     const auto refused = [](ErrorCode code, const std::string& text, std::size_t m, std::size_t k,
                             const LayoutOptions& options, Target target = {}) {
-        test::Operands operands =
-            test::random_operands(parse_operation("f16"), m, 8, k, test::Data::zeros, 1, target);
+        tb::Operands operands =
+            tb::random_operands(parse_operation("f16"), m, 8, k, tb::Data::zeros, 1, target);
         tb::expect_error(code, text, [&] { lay_out(operands.request(), options); });
     };
     refused(ErrorCode::shape, "M is 129, but one instruction holds at most 128", 129, 16, {});
@@ -215,8 +215,8 @@ TEST(Program, RandomDescriptorsRunOrAreRefused) {
     int refused = 0;
     for (const Operation& operation : operations()) {
         const Shape& shape = shapes[dice.below(shape_count(operation))];
-        test::Operands operands = test::random_operands(
-            operation, shape.m, 16, instruction_k(operation), test::Data::normal, 1);
+        tb::Operands operands = tb::random_operands(operation, shape.m, 16,
+                                                    instruction_k(operation), tb::Data::normal, 1);
         Program program = lay_out(operands.request(), random_options(operation, shape, dice));
         // A memory that ends close to the operands makes the edge easy to hit.
         const std::size_t size =

@@ -125,7 +125,7 @@ TEST(TosaExecute, BothFormsTakeWordsOrValuesWithScales) {
     const Bytes scale_words{127, 128, 126, 255};
     const Reals scale_values{4, 1};
     const Operand a{tensor(words, Dtype::u8, 2, 1, 64), tensor(scale_words, Dtype::u8, 2, 1, 2)};
-    const Operand b{one_row(values).values, one_row(scale_values).values};
+    const Operand b{one_row(values).elements, one_row(scale_values).elements};
     const MatmulTBlockScaled old{
         {Type::mxint8}, {Type::fp8ue8m0}, {Type::mxint8}, {Type::fp8ue8m0}, {Type::fp32}};
     const MatmulT op{{Type::bs32_mxint8}, {Type::bs32_fp4e2m1}, {Type::fp32}};
@@ -133,10 +133,11 @@ TEST(TosaExecute, BothFormsTakeWordsOrValuesWithScales) {
         EXPECT_EQ(output.at(0), 32 * 2.25 * (4 + 2));
         EXPECT_TRUE(std::isnan(output.at(1)));
     }
-    expect_refusal(op, {a.values}, b, "holds words but has no scales");
-    expect_refusal(op, {a.values, b.scales}, b, "must have [2, 1, 2]");
+    expect_refusal(op, {a.elements}, b, "holds words but has no scales");
+    expect_refusal(op, {a.elements, b.scales}, b, "must have [2, 1, 2]");
     const Reals no_powers{4, 3};
-    expect_refusal(op, a, {b.values, one_row(no_powers).values}, "3 is not a value of fp8ue8m0");
+    expect_refusal(op, a, {b.elements, one_row(no_powers).elements},
+                   "3 is not a value of fp8ue8m0");
 }
 
 TEST(TosaExecute, QuantisesByTosasRuleAtItsEdges) {
@@ -175,7 +176,7 @@ TEST(TosaExecute, RefusesDataThatDoesNotFit) {
     expect_refusal(op, {tensor(ones, Dtype::f64, 1, 2, 1)}, good, "C is 1 in A and 2 in B");
     expect_refusal(op, {tensor(ones, Dtype::f64, 2, 1, 2)}, good, "buffer");
     expect_refusal(op, {tensor(ones, Dtype::f64, 1 << 20, 1 << 20, 2)}, good, "more than");
-    expect_refusal(op, {good.values, good.values}, good, "takes none");
+    expect_refusal(op, {good.elements, good.elements}, good, "takes none");
     op.a.shape = {dynamic, 2, 2};
     expect_refusal(op, good, good, "the operation takes tensor<?x2x2xf16>");
     expect_refusal({{Type::i16}, {Type::i16}, {Type::i48}}, one_row(large), good,

@@ -162,12 +162,12 @@ TEST(TosaRules, TheDeprecatedFormTakesOneTypeAndItsScales) {
     std::vector<MatmulTBlockScaled> bad(7, good);
     bad[0].b.element = Type::fp6e3m2;
     bad[1].a.element = bad[1].b.element = Type::fp16;
-    bad[2].b_scale.element = Type::fp32;
+    bad[2].scale_b.element = Type::fp32;
     bad[3].output.element = Type::fp16;
     bad[4].block_size = 1;
-    bad[5].b_scale.shape = Dims{2, 4, 2};
-    bad[6].a_scale.shape = Dims{2, 3, 4};
-    bad[6].b_scale.shape.reset();
+    bad[5].scale_b.shape = Dims{2, 4, 2};
+    bad[6].scale_a.shape = Dims{2, 3, 4};
+    bad[6].scale_b.shape.reset();
     for (std::size_t i = 0; i < bad.size(); ++i) EXPECT_NE(why_not(bad[i]), "") << i;
 }
 

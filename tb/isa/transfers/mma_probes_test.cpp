@@ -32,9 +32,9 @@ TEST(B200, BaseOffset) {
     }};
     for (const Record& record : records) {
         SCOPED_TRACE(record.descriptor);
-        const Verdict verdict = check_smem_descriptor(record.descriptor);
+        const Verdict verdict = check_smem_desc(record.descriptor);
         EXPECT_TRUE(verdict.legal() && verdict.warnings.empty());
-        const SmemDescriptor descriptor = decode_smem_descriptor(record.descriptor);
+        const SmemDescriptor descriptor = decode_smem_desc(record.descriptor);
         for (std::size_t m = 0; m < 9; ++m) {
             for (std::size_t k = 0; k < 16; ++k) {
                 EXPECT_EQ(smem_address(descriptor, Major::k, 2, m, k),

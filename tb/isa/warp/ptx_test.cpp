@@ -101,10 +101,10 @@ TEST(PtxText, ReadsTcgen05Qualifiers) {
     EXPECT_EQ(name(scaled), "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16");
     const Tcgen05Form form = tcgen05_form(scaled);
     EXPECT_TRUE(form.kind == Kind::mxf4nvf4 && form.cta_group == 2 && form.sparse &&
-                form.scale_vec == 4 && !form.weight_stationary && !form.ashift);
+                form.scale_vec == 4 && !form.ws && !form.ashift);
     const Tcgen05Form ws =
         tcgen05_form(parse("tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"));
-    EXPECT_TRUE(ws.weight_stationary && ws.collector == "b2::use" && ws.scale_vec == 0);
+    EXPECT_TRUE(ws.ws && ws.collector == "b2::use" && ws.scale_vec == 0);
     expect_error(ErrorCode::operation, "not a warp-level", [&] { warp_form(scaled); });
     expect_error(ErrorCode::operation, "not a tcgen05", [] { tcgen05_form(parse(f16)); });
 }

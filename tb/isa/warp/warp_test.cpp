@@ -191,8 +191,8 @@ TEST(WarpExecute, EqualsThePlainRequestForEveryForm) {
         for (const Operation& operation : operations(target)) {
             for (const std::size_t k : depths(operation)) {
                 const Form form{operation, k};
-                test::Operands data = test::random_operands(operation, tile_m, tile_n, k,
-                                                            test::Data::normal, ++seed, target);
+                tb::Operands data = tb::random_operands(operation, tile_m, tile_n, k,
+                                                        tb::Data::normal, ++seed, target);
                 Request request = data.request();
                 request.instruction_k = k;
                 mma(request);
@@ -200,7 +200,7 @@ TEST(WarpExecute, EqualsThePlainRequestForEveryForm) {
                     static_cast<unsigned>(16 * chunk_k(operation) / k) - 1;
                 const Registers registers = pack(form, request, {last_selector, 0, 1, 0, 2});
                 const Matrix d = unpack(form, Operand::c, execute(form, arch, registers));
-                ASSERT_EQ(test::words_of(d), test::words_of(data.d))
+                ASSERT_EQ(tb::words_of(d), tb::words_of(data.d))
                     << name(operation) << " k" << k << " on " << name(arch);
             }
         }

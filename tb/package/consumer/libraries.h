@@ -10,7 +10,7 @@
 
 /// In the shared library.
 std::unique_ptr<tcgen05::models::TensorCore<>> make_core(const char* name,
-                                                         const tcgen05::MmaOptions& options);
+                                                         const tcgen05::HostOptions& options);
 
 /// In the static library: simulates one product on the core, and returns D.
 std::vector<double> square_on(tcgen05::models::TensorCore<>& core);

@@ -124,6 +124,7 @@ private:
     static Ended end(const std::shared_ptr<Work>& work);
 
     SmConfig config_;
+    ExecuteOptions options_{config_.strict, config_.host};
     tcgen05::detail::Tally tally_{config_};
     Memories memories_;
     Unit core_;

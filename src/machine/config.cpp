@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "arithmetic/rules.h"
-#include "mma/own_datapath.h"
+#include "machine/own_datapath.h"
 
 namespace tcgen05 {
 

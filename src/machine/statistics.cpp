@@ -38,7 +38,7 @@ void Tally::add_request(const Request& request, bool own_datapath) {
         return (bits * view.rows * view.columns + 7) / 8;
     };
     ++counts.operations;
-    counts.own_datapath += own_datapath ? 1 : 0;
+    counts.own_datapath_operations += own_datapath ? 1 : 0;
     counts.macs += std::uint64_t{request.m()} * request.n() * request.k();
     counts.bytes_read += bytes(request.a) + bytes(request.b) + bytes(request.c) +
                          bytes(request.scale_a) + bytes(request.scale_b) + bytes(request.metadata);

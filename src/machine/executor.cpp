@@ -1,13 +1,13 @@
 #include <tcgen05/detail/pipeline.h>
 #include <tcgen05/executor.h>
 
+#include "machine/own_datapath.h"
 #include "mma/check.h"
-#include "mma/own_datapath.h"
 
 namespace tcgen05 {
 
 detail::Computed detail::compute(const Request& request, const ModelConfig& config,
-                                 const MmaOptions& options) {
+                                 const HostOptions& options) {
     const auto run = [&](const Request& whole) -> Computed {
         std::string_view engine = "none";
         if (config.timing_only) {

@@ -1,0 +1,25 @@
+# compare.sh configures this folder as a project of its own, which needs neither GoogleTest nor
+# SystemC and so can be cross-compiled. The main build only compiles and lints the program.
+cmake_minimum_required(VERSION 3.21)
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    project(tcgen05_builds LANGUAGES CXX)
+    add_subdirectory(${root} tcgen05)
+    add_library(tcgen05_test_support STATIC ../support/golden.cpp ../support/random_operands.cpp)
+    tcgen05_own_target(tcgen05_test_support)
+    target_include_directories(tcgen05_test_support PRIVATE ${root}/tb ${root}/src)
+    target_compile_definitions(tcgen05_test_support PRIVATE TCGEN05_SOURCE_DIR="${root}")
+    # The operands must be the same in every build.
+    target_compile_options(tcgen05_test_support PRIVATE -fno-fast-math -ffp-contract=off)
+    target_link_libraries(tcgen05_test_support PUBLIC tcgen05::io)
+    set(support tcgen05_test_support)
+else()
+    set(support tcgen05_golden tcgen05_random_operands)
+endif()
+
+add_executable(digest digest.cpp)
+tcgen05_own_target(digest)
+tcgen05_unoptimised(digest)
+set_target_properties(digest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tb/bin)
+target_include_directories(digest PRIVATE ${root}/tb ${root}/src)
+target_link_libraries(digest PRIVATE ${support})
