@@ -1,6 +1,7 @@
 #include "io/json.h"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -343,12 +344,22 @@ void reject_key(std::string_view key, const std::vector<std::string>& known) {
          alternatives(known, [](const std::string& each) { return each; }));
 }
 
+std::optional<int> read_version(JsonFields& fields, int newest) {
+    const std::optional<int> version =
+        fields.integer("version", 1, std::numeric_limits<int>::max());
+    if (version && *version > newest) {
+        fail(ErrorCode::file, R"(key "version" is )", *version, ", but this release reads only ",
+             "version ", newest, ": use a newer tcgen05");
+    }
+    return version;
+}
+
 void read_preamble(JsonFields& fields, std::string_view format, int newest_version) {
     const std::string_view given = fields.text("format").value_or(format);
     if (lower_case(given) != format) {
         fail(ErrorCode::file, "the format is ", quote(given), ", not ", format);
     }
-    fields.integer("version", 1, newest_version);
+    read_version(fields, newest_version);
     fields.text("comment");
     fields.text("$schema");
 }

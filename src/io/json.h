@@ -114,6 +114,8 @@ private:
 /// Throws for a key that is not one of `known`, and suggests the nearest if one is near.
 [[noreturn]] void reject_key(std::string_view key, const std::vector<std::string>& known);
 
+/// Takes the key `version`, and refuses one that only a later release can read.
+std::optional<int> read_version(JsonFields& fields, int newest);
 /// Takes the keys with which a file may say what it is: `format`, `version`, `comment`, `$schema`.
 void read_preamble(JsonFields& fields, std::string_view format, int newest_version);
 

@@ -47,11 +47,8 @@ VectorHeader read_header(JsonFields& fields) {
         fail(ErrorCode::file, "not a vector file: its first line must be a header with ",
              R"("format": ")", vector_format_name, '"');
     }
-    const std::optional<int> version = fields.integer("version", 1, any_size);
-    if (!version) fail(ErrorCode::file, R"(key "version" is missing)");
-    if (*version > vector_format_version) {
-        fail(ErrorCode::file, R"(key "version" is )", *version, ", but this release reads only ",
-             "version ", vector_format_version, ": use a newer tcgen05");
+    if (!read_version(fields, vector_format_version)) {
+        fail(ErrorCode::file, R"(key "version" is missing)");
     }
     VectorHeader header;
     header.origin = read_name(fields, "origin", parse_origin);

@@ -229,7 +229,7 @@ TEST_F(SweepCommand, RefusesBadFilesBeforeAnyWork) {
     refuses(vary(R"(, "seed": [])"), "is empty");
     refuses(vary(R"(, "restart_k": 7)"), "no point can be run");
     refuses(vary(R"(, "out_type": "ue8m0")"), "out_type is ue8m0");
-    refuses(vary("") + R"(, "version": 2)", "version");
+    refuses(vary("") + R"(, "version": 2)", "use a newer tcgen05");
     refuses(vary(""), "I from 1 to N", {"--shard", "0/2"});
     std::string list = "[0";
     for (int i = 0; i < 1000; ++i) list += ",0";

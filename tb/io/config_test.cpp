@@ -56,7 +56,7 @@ TEST(Config, SaysWhatIsWrong) {
              {R"({"timing.sm_count": [1, 2]})", "is a list"},
              {R"({"timing.sm_count": 1, "timing": {"sm_count": 2}})", "given twice"},
              {R"({"timing.instruction.m": 256})", "with cta_group 1"},
-             {R"({"version": 2})", "version"},
+             {R"({"version": 2})", "use a newer tcgen05"},
              {R"({"preset": "h100"})", "only b200"},
              {R"([])", "expected an object"},
              {"\n", "it is empty"},

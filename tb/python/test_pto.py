@@ -210,7 +210,7 @@ def test_the_command_reports_as_python_does(run, tmp_path):
     ("change", "status", "message"),
     [
         ({"opcode": "tgemv"}, 1, "illegal: TileLegality (gemv-rows)"),
-        ({"version": 2}, 2, "version"),
+        ({"version": 2}, 2, "use a newer tcgen05"),
         ({"format": "tcgen05-sweep"}, 2, "not tcgen05-pto-job"),
         ({"opcod": "tgemv"}, 2, "did you mean opcode?"),
         ({"post": {"mod": 1}}, 2, "did you mean mode?"),
