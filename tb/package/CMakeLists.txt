@@ -27,7 +27,8 @@ add_package_test(Package.FetchedCoreNeedsOnlyACompiler bare_core)
 add_package_test(Package.find_package.Cxx20.pkg-config outside_project find_package 20 pkg-config)
 add_package_test(Package.add_subdirectory.Cxx17.package outside_project add_subdirectory 17 package)
 
-# These compile the core again, or SystemC's headers three times.
+# These compile the core again, or SystemC's headers several times.
+add_package_test(SlowPackage.EachHeaderCompilesAlone headers_alone)
 add_package_test(SlowPackage.InstallsWithOnlyACompiler bare_install)
 add_package_test(SlowPackage.BuildsKernelsAndIoInASubdirectory everything_from_source)
 add_package_test(SlowPackage.CarriesItsOwnCxxLibrary static_runtime)

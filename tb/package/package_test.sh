@@ -152,6 +152,17 @@ plain_compiler() {
     ./program | diff "$root/examples/first_mma.txt" -
 }
 
+headers_alone() {
+    install_and_move
+    export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+    headers=$(cd "$prefix/include" && find tcgen05 -name '*.h')
+    [[ $headers == *models/tensor_core.h* ]] || fail "the headers are not in $prefix/include"
+    for header in $headers; do
+        "$CXX" -std=c++17 -fsyntax-only $(pkg-config --cflags tcgen05-tlm) -x c++ - \
+            <<<"#include <$header>" || fail "<$header> does not compile alone"
+    done
+}
+
 # Binding every symbol at the start shows that the library needs none of a simulator's.
 c99() {
     install_and_move
