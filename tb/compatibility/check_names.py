@@ -58,7 +58,9 @@ def place(cursor):
 
 def is_promised(cursor):
     if cursor.kind == CursorKind.MACRO_DEFINITION:
-        return cursor.spelling.startswith("TCGEN05_") and "_DETAIL_" not in cursor.spelling
+        name = cursor.spelling
+        is_guard = name.endswith("_H")
+        return name.startswith("TCGEN05_") and "_DETAIL_" not in name and not is_guard
     if cursor.kind == CursorKind.CONSTRUCTOR and (
         cursor.is_copy_constructor() or cursor.is_move_constructor()
     ):
@@ -109,6 +111,7 @@ def parse(options):
     builtin = subprocess.check_output([os.environ.get("CXX", "c++"), "-print-file-name=include"])
     options = ["-std=c++17", "-isystem", builtin.decode().strip(), *options]
     options += [f"-I{folder}" for folder in (*INSTALLED, ROOT / "tb")]
+    options += [f'-DTCGEN05_SOURCE_DIR="{ROOT}"']
     unit = Index.create().parse(
         "all.cpp",
         options,
