@@ -72,7 +72,7 @@ lint-python: packages-build venv configure
 	$(python) -m ruff check .
 	$(python) -m ruff format --check .
 	$(cmake_build) default --target tcgen05_python
-	$(python) -m mypy build/python/tcgen05 build/python/tcgen05_model $(shell find examples -name '*.py')
+	$(python) -m mypy build/python/tcgen05 build/python/tcgen05_model $(shell find cmake examples -name '*.py')
 
 check-format: packages-lint
 	@clang-format --dry-run --Werror $(sources)

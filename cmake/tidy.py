@@ -36,19 +36,19 @@ BATCH_OPTIONS = [
 
 @dataclass
 class Job:
-    sources: list
+    sources: list[Path]
     directory: str
-    command: tuple
-    options: list
+    command: tuple[str, ...]
+    options: list[str]
 
 
-def settings_of(source):
+def settings_of(source: Path) -> tuple[Path, ...]:
     """The .clang-tidy files that apply."""
     candidates = (folder / ".clang-tidy" for folder in source.parents)
     return tuple(path for path in candidates if path.is_relative_to(ROOT) and path.exists())
 
 
-def sources_of(entry):
+def sources_of(entry: dict[str, str]) -> list[Path]:
     file = Path(entry["file"])
     if file.parent.name != "Unity":
         return [file.resolve()]
@@ -57,10 +57,10 @@ def sources_of(entry):
     ]
 
 
-def jobs_for(sources, directory, command):
+def jobs_for(sources: list[Path], directory: str, command: tuple[str, ...]) -> list[Job]:
     if len(sources) == 1:
         return [Job(sources, directory, command, [])]
-    listing = ["clang-tidy", "--list-checks", sources[0], "--"]
+    listing = ["clang-tidy", "--list-checks", str(sources[0]), "--"]
     enabled = subprocess.check_output(listing, text=True).split()
     analyser = [check for check in enabled if check.startswith(ANALYSER)]
     unused_names = [check for check in enabled if check in UNUSED_NAMES]
@@ -75,7 +75,7 @@ def jobs_for(sources, directory, command):
     return jobs
 
 
-def plan(build, paths):
+def plan(build: Path, paths: list[Path]) -> list[Job]:
     """Files that share a target, flags and settings are a batch. The largest jobs come first."""
     batches = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text("utf-8")):
@@ -93,17 +93,17 @@ def plan(build, paths):
     return sorted(jobs, key=lambda job: -sum(source.stat().st_size for source in job.sources))
 
 
-def movable_text(source):
+def movable_text(source: Path) -> str:
     """The file's text, with the headers that lie beside it named in full."""
 
-    def in_full(match):
+    def in_full(match: re.Match[str]) -> str:
         header = source.parent / match[1]
         return f'#include "{header}"' if header.exists() else match[0]
 
     return re.sub(r'#include "(.*?)"', in_full, source.read_text("utf-8"))
 
 
-def paste(sources, folder):
+def paste(sources: list[Path], folder: Path) -> tuple[Path, list[str]]:
     """Writes a batch under copies of its settings. Returns it, and where each line came from."""
     for settings in settings_of(sources[0]):
         copy = folder / settings.relative_to(ROOT)
@@ -123,7 +123,7 @@ def paste(sources, folder):
     return batch, origins
 
 
-def run(job, folder):
+def run(job: Job, folder: Path) -> tuple[bool, str]:
     """Returns whether the job passed, and what to print."""
     start = time.monotonic()
     folder.mkdir(parents=True)
@@ -149,7 +149,7 @@ def run(job, folder):
     return result.returncode == 0, f"{title}\n{output}"
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured folder")
     parser.add_argument("--jobs", type=int, default=1)
