@@ -12,7 +12,7 @@
 #include "command.h"
 #include "io/json.h"
 #include "io/output_file.h"
-#include "support/text.h"
+#include "support/parsing.h"
 #include "timing/parameters.h"
 
 namespace tcgen05::cli {
@@ -40,11 +40,7 @@ template <typename Parse>
 auto chosen(const Arguments& arguments, const std::string& option, Parse parse)
     -> std::optional<decltype(parse(""))> {
     if (!arguments.has(option)) return std::nullopt;
-    try {
-        return parse(arguments.text(option));
-    } catch (const Error& error) {
-        fail(error.code(), option, ": ", error.what());
-    }
+    return within(option, [&] { return parse(arguments.text(option)); });
 }
 
 /// Fails, with the option's name and then the reason, if any of them is given.

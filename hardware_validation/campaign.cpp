@@ -41,6 +41,9 @@ Campaign::Campaign(Devices devices, Report report, std::optional<std::filesystem
       save_folder_(std::move(save_folder)) {
     for (const auto& device : devices_) report_.devices.push_back(device->info());
     if (save_folder_) prepare_folder(*save_folder_);
+    if (std::error_code ignored; report_file_ && is_regular_file(*report_file_, ignored)) {
+        partial_file_ = report_file_->string() + ".partial";
+    }
     write_report();
     for (const DeviceInfo& device : report_.devices) {
         fmt::print("Device {}: {} ({})\n", device.index, cli::printable(device.name),
@@ -168,9 +171,10 @@ void Campaign::add_error(const std::string& message) {
 
 void Campaign::write_report() const {
     if (!report_file_) return;
-    io::OutputFile file(*report_file_);
+    io::OutputFile file(partial_file_ && !report_.ended ? *partial_file_ : *report_file_);
     file.write(to_json(report_).indented() + '\n');
     file.commit();
+    if (std::error_code ignored; partial_file_ && report_.ended) remove(*partial_file_, ignored);
 }
 
 }  // namespace tcgen05::hw

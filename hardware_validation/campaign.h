@@ -35,6 +35,8 @@ private:
     Devices devices_;
     Report report_;
     std::optional<std::filesystem::path> report_file_;
+    /// Takes the unfinished reports, if they would replace an earlier run's.
+    std::optional<std::filesystem::path> partial_file_;
     std::optional<std::filesystem::path> save_folder_;
     std::mutex mutex_;  ///< For the report, the files and the terminal.
     std::size_t started_ = 0;

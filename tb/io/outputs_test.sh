@@ -53,6 +53,13 @@ FullDisk)
 Harness)
     full 0 --only tf32 --cases-per-path 1 --report out/one
     full 0 --only tf32 --cases-per-path 1 --save out
+    # The first output comes when one of the 182 paths is done.
+    sh -c 'echo $$ >pid && exec "$@"' sh "$program" --backend model --cases-per-path 100000 \
+        --report out/one | { read -r _ && kill "$(cat pid)" && cat >/dev/null; }
+    grep -q '"not_run"' out/one.partial || failed "there is no unfinished report"
+    [ "$(cat out/one)" = old ] || failed "an unfinished report replaced the earlier one"
+    "$program" --backend model --only tf32 --cases-per-path 1 --report out/one >/dev/null
+    grep -q '"passed": true' out/one && [ ! -e out/one.partial ] || failed "the run left no report"
     ;;
 ClosedStreams)
     # The file must not take the place of standard error, and get the warning.

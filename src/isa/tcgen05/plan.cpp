@@ -2,21 +2,11 @@
 #include "isa/tcgen05/plan.h"
 
 #include "arithmetic/rules.h"
-#include "support/text.h"
+#include "support/parsing.h"
 #include "timing/shapes.h"
 
 namespace tcgen05::isa {
 namespace {
-
-/// Runs `rule`, and says in its error which operand is at fault.
-template <typename Rule>
-auto about(std::string_view operand, Rule rule) {
-    try {
-        return rule();
-    } catch (const Error& error) {
-        fail(error.code(), operand, ": ", error.what());
-    }
-}
 
 void require_qualifiers(const MmaInstruction& instruction, const InstructionDescriptor& idesc) {
     if (instruction.ashift) {
@@ -78,7 +68,7 @@ void check_lane_mask(Plan& plan) {
 
 SmemMatrix smem_operand(std::string_view operand, std::uint64_t word, SmemMatrix matrix,
                         std::size_t smem_bytes, Warnings& warnings) {
-    return about(operand, [&] {
+    return within(operand, [&] {
         matrix.descriptor = require_smem_descriptor(word, warnings);
         matrix.require_inside(smem_bytes, warnings);
         return matrix;
@@ -153,7 +143,7 @@ void check_tmem_operands(Plan& plan) {
 }  // namespace
 
 Plan::Plan(const MmaInstruction& given, std::size_t smem_bytes) : instruction(given) {
-    idesc = about("idesc", [&] { return decode_idesc(given.kind, given.idesc); });
+    idesc = within("idesc", [&] { return decode_idesc(given.kind, given.idesc); });
     require_qualifiers(given, idesc);
     IdescContext context{given.cta_group, given.ws, std::nullopt};
     if (given.scale_vec != 0) context.scale_vec = given.scale_vec;
