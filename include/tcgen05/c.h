@@ -3,8 +3,8 @@
  * Every call is reentrant, and one that fails writes nothing but `error`, which may be null.
  * A struct's `size` is its `sizeof`, by which a later library knows the fields that you have.
  * The operation, the target, the views and the error have none, and never change. */
-#ifndef TCGEN05_C_H
-#define TCGEN05_C_H
+#ifndef TCGEN05_DETAIL_C_H
+#define TCGEN05_DETAIL_C_H
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming,cppcoreguidelines-*): this is C. */
 #include <stddef.h>
@@ -235,7 +235,7 @@ enum tcgen05_role {
     TCGEN05_ROLE_INTEGER = 2
 };
 
-/* magnitude x 2^unit. */
+/* magnitude x 2^unit. Other structs hold it by value, so it never changes. */
 typedef struct tcgen05_exact_value {
     int32_t category;
     int32_t negative;

@@ -25,7 +25,7 @@ struct SmConfig : ModelConfig {
     SmConfig(const ModelConfig& model = {}) : ModelConfig(model) {}
 
     TransferCost cp, ld, st;
-    std::uint32_t access_cycles = 1;  ///< Of a transaction on either memory.
+    std::uint32_t memory_cycles = 1;  ///< Of a transaction on either memory.
     bool strict = false;              ///< As in `ExecuteOptions`.
     HostOptions host;
 };

@@ -139,9 +139,11 @@ std::uint64_t scale_parameter(int mode, double scale, int offset = 0);
 std::uint64_t shift_parameter(int shift);  ///< 1 to 16 bits.
 std::uint64_t alpha_parameter(double alpha);
 
-// clang-format off
-enum Flag : unsigned { invalid = 0x01, overflow = 0x04, underflow = 0x08, inexact = 0x10 };
-// clang-format on
+/// The bits of `Converted::flags`, as PTO numbers them.
+inline constexpr unsigned flag_invalid = 0x01;
+inline constexpr unsigned flag_overflow = 0x04;
+inline constexpr unsigned flag_underflow = 0x08;
+inline constexpr unsigned flag_inexact = 0x10;
 
 struct Converted {
     std::uint32_t word = 0;

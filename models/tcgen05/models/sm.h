@@ -186,7 +186,7 @@ private:
     detail::MemoryTarget::Owner owner_of(const char* memory) {
         const auto prepare = [this] {
             catch_up();
-            return time_of(config().access_cycles);
+            return time_of(config().memory_cycles);
         };
         const auto refused = [this, memory](const tlm::tlm_generic_payload& payload,
                                             const char* reason) {

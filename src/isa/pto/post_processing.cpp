@@ -120,8 +120,8 @@ public:
     }
 
     Converted nan(bool signalling) const {
-        if (!is_float(type_)) return {saturate_ ? 0 : lowest_word(), invalid};
-        return {saturate_ ? 0 : info(type_).canonical_nan, signalling ? invalid : 0U};
+        if (!is_float(type_)) return {saturate_ ? 0 : lowest_word(), flag_invalid};
+        return {saturate_ ? 0 : info(type_).canonical_nan, signalling ? flag_invalid : 0U};
     }
 
     Converted number(double value) const {
@@ -140,7 +140,7 @@ private:
 
     static double clamped(double value, int width, unsigned& flags) {
         const double kept = std::clamp(value, -half_range(width), half_range(width) - 1);
-        if (kept != value) flags |= overflow | inexact;
+        if (kept != value) flags |= flag_overflow | flag_inexact;
         return kept;
     }
 
@@ -151,11 +151,11 @@ private:
 
     Converted to_integer(double value) const {
         if (std::isinf(value)) {
-            if (!saturate_) return {lowest_word(), invalid};
-            return {lowest_word() - (value > 0 ? 1 : 0), overflow | inexact};
+            if (!saturate_) return {lowest_word(), flag_invalid};
+            return {lowest_word() - (value > 0 ? 1 : 0), flag_overflow | flag_inexact};
         }
         double whole = round_to_integer(value, rounding_);
-        unsigned flags = whole != value ? inexact : 0U;
+        unsigned flags = whole != value ? flag_inexact : 0U;
         if (offset_bits_ != 0) whole = clamped(whole, offset_bits_, flags) + offset_;
         const double kept = clamped(whole, bits(type_), flags);
         const auto wrapped = static_cast<std::int64_t>(std::fmod(saturate_ ? kept : whole, 0x1p32));
@@ -170,14 +170,15 @@ private:
         const bool too_large = std::isinf(value) || (bits(type_) == 8 && std::abs(value) > largest);
         double rounded = too_large ? value : round_to_precision(type_, value, rounding_);
         if (std::abs(rounded) > largest) {
-            if (is_e4m3 && !saturate_) return {info(type_).canonical_nan, overflow | inexact};
+            if (is_e4m3 && !saturate_)
+                return {info(type_).canonical_nan, flag_overflow | flag_inexact};
             return {word_of(std::copysign(saturate_ ? largest : HUGE_VAL, value)),
-                    overflow | inexact};
+                    flag_overflow | flag_inexact};
         }
         if (rounded == value) return {word_of(value), 0};
         if (is_e4m3 && rounded == 0) rounded = 0;  // PTO's underflow to e4m3 loses the sign.
         const bool tiny = std::abs(value) < smallest_normal(type_);
-        return {word_of(rounded), inexact | (tiny ? underflow : 0U)};
+        return {word_of(rounded), flag_inexact | (tiny ? flag_underflow : 0U)};
     }
 
     Type type_;

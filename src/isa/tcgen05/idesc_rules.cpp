@@ -102,7 +102,20 @@ void require_options(const InstructionDescriptor& idesc, int scale_vec) {
     require_scale_id("scale_b_id", idesc.scale_b_id, scale_vec);
 }
 
-void add_warnings(const InstructionDescriptor& idesc, Form form, Warnings& warnings) {
+/// `forms` are those that the instruction may have, the plainest first and `.ws` last.
+void add_warnings(const InstructionDescriptor& idesc, const std::vector<Form>& forms,
+                  Warnings& warnings) {
+    const Form form = forms.front();
+    if (idesc.max_shift != 0 && !forms.back().ws) {
+        warn(warnings,
+             "no device has confirmed a max_shift on an instruction without .ws: the model "
+             "ignores it");
+    }
+    if (idesc.sparsity_selector != 0 && !idesc.sparse) {
+        warn(warnings,
+             "no device has confirmed a sparsity_selector on a dense instruction: the model "
+             "ignores it");
+    }
     if ((idesc.a_major == Major::mn && info(idesc.a_type).bits < 8) ||
         (idesc.b_major == Major::mn && info(idesc.b_type).bits < 8)) {
         warn(warnings,
@@ -169,7 +182,7 @@ Operation require_idesc(const InstructionDescriptor& idesc, const IdescContext& 
     forms = forms_with(idesc, forms, "n", idesc.n,
                        idesc.b_major == Major::mn ? " with an MN-major B" : "",
                        [&](Form form) { return legal_ns(operation, form, idesc.b_major); });
-    add_warnings(idesc, forms.front(), warnings);
+    add_warnings(idesc, forms, warnings);
     return operation;
 }
 

@@ -201,6 +201,12 @@ TEST(Descriptors, AnIllegalIdescNamesTheFieldItsValueAndWhatIsAllowed) {
     }
 }
 
+TEST(Descriptors, AMaxShiftDrawsAWarningOnlyIfTheWordCannotBeOfWs) {
+    EXPECT_EQ(check_idesc(Kind::f16, 0x48100010).warnings.size(), 0U);  // 128 x 64
+    EXPECT_EQ(check_idesc(Kind::f16, 0x48100010, {{}, false, {}}).warnings.size(), 1U);
+    EXPECT_EQ(check_idesc(Kind::f16, 0x48020010).warnings.size(), 1U);  // 128 x 8
+}
+
 TEST(Descriptors, AnIllegalSmemDescriptorSaysWhy) {
     for (const auto& [word, text] : std::map<std::uint64_t, std::string>{
              {0x4000'0040'0001'0040,

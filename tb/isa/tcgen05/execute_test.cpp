@@ -318,6 +318,8 @@ TEST(OpenPoints, WarnOnceOrAreRefusedInStrictMode) {
               "base_offset"},
              {f16, [](ByHand& t) { t.mma.scale_input_d = 1; }, "scale-input-d"},
              {f16, [](ByHand& t) { t.mma.d = 2; }, "multiple of 4"},
+             {f16, [](ByHand& t) { t.idesc.max_shift = 8; }, "without .ws"},
+             {f16, [](ByHand& t) { t.idesc.sparsity_selector = 1; }, "dense instruction"},
              {f16, [](ByHand& t) { t.mma.a_from = ASource::tmem; }, "CUTLASS avoids it"},
              {{"s8", 64, 24}, as_is, "CUTLASS avoids it"},
              {{"e4m3.sp", 256, 16, 2}, as_is, "CUTLASS avoids it"},
