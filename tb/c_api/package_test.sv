@@ -152,5 +152,83 @@ module package_test;
     predictor.close();
   end
 
+  // The rest is for the promise of docs/compatibility.md: with the blocks above, it uses every
+  // public name of the package. Arguments may be bound by name, so theirs count too.
+
+  initial begin : numbers
+    tcgen05_status_e status[13];
+    tcgen05_operand_e operand[7];
+    tcgen05_rounding_e rounding[4];
+    tcgen05_schedule_e schedule[2];
+    tcgen05_stimulus_e stimulus[2];
+    status = '{TCGEN05_OK, TCGEN05_ERROR_OPERATION, TCGEN05_ERROR_TARGET, TCGEN05_ERROR_DATAPATH,
+               TCGEN05_ERROR_SHAPE, TCGEN05_ERROR_BUFFER, TCGEN05_ERROR_OVERLAP,
+               TCGEN05_ERROR_METADATA, TCGEN05_ERROR_LIMIT, TCGEN05_ERROR_VALUE,
+               TCGEN05_ERROR_MEMORY, TCGEN05_ERROR_INTERNAL, TCGEN05_ERROR_X_OR_Z};
+    operand = '{TCGEN05_A, TCGEN05_B, TCGEN05_C, TCGEN05_D, TCGEN05_SCALE_A, TCGEN05_SCALE_B,
+                TCGEN05_METADATA};
+    rounding = '{TCGEN05_ROUND_TOWARD_ZERO, TCGEN05_ROUND_NEAREST_EVEN, TCGEN05_ROUND_DOWN,
+                 TCGEN05_ROUND_UP};
+    schedule = '{TCGEN05_SCHEDULE_CHAIN, TCGEN05_SCHEDULE_SPLIT_THEN_ADD};
+    stimulus = '{TCGEN05_STIMULUS_CORNERS, TCGEN05_STIMULUS_UNIFORM};
+    foreach (status[i]) require(status[i] == (i < 10 ? i : i + 54), "statuses: 0 to 9, 64 to 66");
+    foreach (operand[i]) require(operand[i] == i, "operands");
+    foreach (rounding[i]) require(rounding[i] == i, "roundings");
+    foreach (schedule[i]) require(schedule[i] == i && stimulus[i] == i, "schedules and stimuli");
+  end
+
+  initial begin : imports_beside_a_predictor
+    tcgen05_predictor predictor;
+    tcgen05_datapath_t path;
+    tcgen05_word_t ones[2];
+    chandle model;
+    int unsigned m, n, word;
+    string text;
+    predictor = new(.operation("bf16"), .arch("sm_100"), .instruction("tcgen05"));
+    model = predictor.model;
+    require(tcgen05_dpi_get_datapath(model, path) == TCGEN05_OK, "get_datapath");
+    require(path.step_length == 16 && path.group_size == 1 && path.result_bits == 23, "sizes");
+    require(path.has_min_exponent == 1 && path.min_exponent == -133, "Emin");
+    require(path.schedule == TCGEN05_SCHEDULE_CHAIN, "schedule");
+    path.rounding = TCGEN05_ROUND_NEAREST_EVEN;
+    require(tcgen05_dpi_set_datapath(model, path) == TCGEN05_OK, "set_datapath");
+    require(tcgen05_dpi_set_instruction_k(model, 16) == TCGEN05_OK, "set_instruction_k");
+    require(tcgen05_dpi_set_c_shift(model, 1) == TCGEN05_OK, "set_c_shift");
+
+    ones = '{'h3f80, 'h3f80};
+    require(tcgen05_dpi_load_4state(model, TCGEN05_A, ones) == TCGEN05_OK, "load A");
+    require(tcgen05_dpi_load_4state(model, TCGEN05_B, ones) == TCGEN05_OK, "load B");
+    require(tcgen05_dpi_append(model, TCGEN05_C, 'h40000000) == TCGEN05_OK, "append C");
+    require(tcgen05_dpi_mma(model, 1, 1) == TCGEN05_OK, "mma");
+    require(tcgen05_dpi_word(model, TCGEN05_D, 0, word) == TCGEN05_OK, "word");
+    require(word == 'h40400000, "1 + 1 + 2 / 2 = 3");
+    require(tcgen05_dpi_rules_giving(model, 0, 0, 0, text) == TCGEN05_OK, "rules_giving");
+
+    require(tcgen05_dpi_start_generator(model, 7, 2, 3, 0, TCGEN05_STIMULUS_UNIFORM) == TCGEN05_OK,
+            "start_generator");
+    require(tcgen05_dpi_next_vector(model, m, n) == TCGEN05_OK, "next_vector");
+    require(m == 2 && n == 3 && tcgen05_dpi_count(model, TCGEN05_D) == 6, "the vector's shape");
+    predictor.close();
+  end
+
+  initial begin : named_arguments
+    tcgen05_predictor predictor;
+    tcgen05_vector item;
+    tcgen05_word_t d;
+    string report;
+    predictor = new("s8");
+    item = new();
+    require(predictor.start_generator(.seed(7), .m(2), .n(3), .k(32),
+                                      .stimulus(TCGEN05_STIMULUS_UNIFORM)), "start_generator");
+    require(predictor.next_vector(.item(item)), "next_vector");
+    require(item.m == 2 && item.n == 3 && item.c.size() == 6, "the vector's shape");
+    require(predictor.check(.item(item), .got(item.d), .report(report)), "check");
+    require(predictor.explain(.item(item), .row(1), .column(2)) != "", "explain");
+    item.a = '{2, 3};
+    require(predictor.dot(.a(item.a), .b(item.a), .c(1), .d(d)), "dot");
+    require(d == 14, "4 + 9 + 1");
+    predictor.close();
+  end
+
   final $display("All checks passed");
 endmodule
