@@ -53,9 +53,9 @@ void choose_selectors(const Arguments& arguments, PtxReport& report) {
     const bool is_a = report.layout == Operand::scale_a;
     const bool is_scale = is_a || report.layout == Operand::scale_b;
     choose("--selector", report.layout == Operand::metadata, "metadata", selectors.sparsity);
-    choose("--byte-id", is_scale, "scale-a or scale-b",
+    choose("--byte-id", is_scale, "scale_a or scale_b",
            is_a ? selectors.byte_id_a : selectors.byte_id_b);
-    choose("--thread-id", is_scale, "scale-a or scale-b",
+    choose("--thread-id", is_scale, "scale_a or scale_b",
            is_a ? selectors.thread_id_a : selectors.thread_id_b);
 }
 
@@ -194,7 +194,7 @@ Command ptx_command() {
             {{"instruction", "TEXT", "A mnemonic, a line of PTX or an asm statement; - for stdin",
               Option::Count::required},
              {"--target", "TARGET", "Such as sm_100a or sm_120a; by default, any that has it"},
-             {"--layout", "OPERAND", "Draw a, b, c, metadata, scale-a or scale-b"},
+             {"--layout", "OPERAND", "Draw a, b, c, metadata, scale_a or scale_b"},
              {"--selector", "N", "The sparsity selector of the drawing"},
              {"--byte-id", "N", "The byte id of a drawing of scales"},
              {"--thread-id", "N", "The thread id of a drawing of scales"},

@@ -31,7 +31,7 @@ std::vector<std::size_t> depths(const Operation& operation);
 enum class Operand { a, b, c, metadata, scale_a, scale_b };
 
 std::string_view name(Operand operand);
-/// Ignores case, and takes `d` for C.
+/// Ignores case, and also takes `d` for C, and PTX's `scale-a` and `scale-b`.
 Operand parse_operand(std::string_view text);
 /// The operands that the form has.
 std::vector<Operand> operands(const Form& form);

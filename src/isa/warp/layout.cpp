@@ -17,7 +17,7 @@ struct OperandRow {
 
 // In the order of the enum.
 constexpr std::array<OperandRow, 6> operand_table{
-    {{"a"}, {"b"}, {"c"}, {"metadata"}, {"scale-a"}, {"scale-b"}}};
+    {{"a"}, {"b"}, {"c"}, {"metadata"}, {"scale_a"}, {"scale_b"}}};
 
 /// `value` is one of 0, `step`, 2 `step` and so on below `end`.
 void require_selector(std::string_view what, unsigned value, std::size_t end,
@@ -36,7 +36,10 @@ std::string_view name(Operand operand) {
 }
 
 Operand parse_operand(std::string_view text) {
-    if (lower_case(text) == "d") return Operand::c;
+    const std::string wanted = lower_case(text);
+    if (wanted == "d") return Operand::c;
+    if (wanted == "scale-a") return Operand::scale_a;
+    if (wanted == "scale-b") return Operand::scale_b;
     return static_cast<Operand>(find_by_name(operand_table, text, ErrorCode::value, "operand") -
                                 operand_table.begin());
 }
