@@ -5,16 +5,15 @@
 
 namespace isa_numbers {
 
-namespace isa = tcgen05::isa;
-namespace pto = tcgen05::pto;
-using isa::AccessShape;
-using isa::CopyShape;
-using isa::Decompress;
-using isa::Swizzle;
-using pto::Opcode;
-using pto::Rounding;
-using pto::Type;
-using tcgen05::lowering::Route;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
+using AccessShape = isa::AccessShape;
+using CopyShape = isa::CopyShape;
+using Decompress = isa::Decompress;
+using Swizzle = isa::Swizzle;
+using Opcode = pto::Opcode;
+using Rounding = pto::Rounding;
+using Type = pto::Type;
+using Route = lowering::Route;
 
 template <typename... Enums>
 constexpr bool count_from(int number, Enums... values) {

@@ -8,12 +8,11 @@
 
 namespace isa_pto {
 
-namespace lowering = tcgen05::lowering;
-namespace pto = tcgen05::pto;
-using pto::Layout;
-using pto::Location;
-using pto::Opcode;
-using pto::Type;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
+using Layout = pto::Layout;
+using Location = pto::Location;
+using Opcode = pto::Opcode;
+using Type = pto::Type;
 
 TEST(PromisedPto, Names) {
     for (const Type type : pto::types()) EXPECT_EQ(pto::parse_type(pto::name(type)), type);
@@ -45,7 +44,7 @@ TEST(PromisedPto, WordsAndTiles) {
     pto::Tile tile(shape);
     tile.set(1, 2, 0xfffe);
     EXPECT_TRUE(tile.defined && tile.storage.at(12) == 0xfe && !pto::Tile().defined);
-    const tcgen05::Matrix words = pto::words(tile);
+    const Matrix words = pto::words(tile);
     const pto::Tile cube = pto::make_tile(tile.descriptor.type, Layout::cube_m16, words);
     EXPECT_EQ(cube.get(1, 2), 0xfffeU);
     EXPECT_EQ(pto::values(cube), (std::vector<double>{0, 0, 0, 0, 0, -2}));
@@ -69,7 +68,7 @@ TEST(PromisedPto, AnMxProductWithABias) {
 
     pto::Tile d = pto::make_destination(instruction);
     EXPECT_TRUE(pto::check(instruction, d).legal());
-    tcgen05::DirectExecutor executor;
+    DirectExecutor executor;
     const lowering::Execution execution = pto::execute(instruction, d, executor);
     EXPECT_EQ(pto::values(d).at(0), 44.5);  // (1 x 3 + 2 x 4) x 2 x 2 + 0.5
     EXPECT_EQ(execution.requests, executor.statistics().operations);
@@ -97,7 +96,7 @@ TEST(PromisedPto, AScaledAccumulatorAndPostProcessing) {
     post.alphas = {pto::alpha_parameter(0.5)};
 
     pto::Tile d = pto::make_destination(instruction);
-    tcgen05::DirectExecutor executor;
+    DirectExecutor executor;
     pto::execute(instruction, d, executor);
     EXPECT_EQ(pto::values(d).at(0), 6);  // (-3 x 4 + 8 / 2) x 0.5 + 10
 
@@ -112,7 +111,7 @@ TEST(PromisedPto, AScaledAccumulatorAndPostProcessing) {
 
 TEST(PromisedPto, ThePlanForTypesThatTheCoreLacks) {
     const lowering::Plan plan = pto::plan(Opcode::tmatmul, Type::s16, Type::s16);
-    EXPECT_TRUE(plan.route == lowering::Route::limbs && plan.operation.kind == tcgen05::Kind::i8);
+    EXPECT_TRUE(plan.route == lowering::Route::limbs && plan.operation.kind == Kind::i8);
     EXPECT_TRUE(plan.products == 4 && !plan.narrowed && plan.condition.empty());
     EXPECT_NE(lowering::format_plan(plan), "");
 }

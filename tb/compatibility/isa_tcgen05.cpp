@@ -9,9 +9,7 @@
 
 namespace isa_tcgen05 {
 
-namespace isa = tcgen05::isa;
-using tcgen05::Format;
-using tcgen05::Kind;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
 
 isa::Field field_at(const std::vector<isa::Field>& fields, int bit) {
     for (const isa::Field& field : fields) {
@@ -91,7 +89,7 @@ TEST(PromisedIsa, Memories) {
 }
 
 TEST(PromisedIsa, AnMmaByHand) {
-    const tcgen05::Operation e4m3 = tcgen05::parse_operation("e4m3");
+    const Operation e4m3 = parse_operation("e4m3");
     const isa::SmemDescriptor a{0, 16, 1024, isa::Swizzle::b128};
     const isa::SmemDescriptor b{8192, 16, 1024, isa::Swizzle::b128};
     isa::MmaInstruction mma;
@@ -114,25 +112,25 @@ TEST(PromisedIsa, AnMmaByHand) {
     *sm.smem.at(isa::smem_address(a, isa::Major::k, 1, 37, 5)) = 0x40;  // A(37, 5) = 2
     *sm.smem.at(isa::smem_address(b, isa::Major::k, 1, 3, 5)) = 0x44;   // B(5, 3) = 3
     sm.tmem.at(0, 32) = sm.tmem.at(1, 32) = 7;
-    isa::execute(mma, sm, options, tcgen05::ModelConfig());
+    isa::execute(mma, sm, options, ModelConfig());
     EXPECT_EQ(sm.tmem.at(69, 35), 0x40c00000U);  // With M = 64, row 37 is in lane 69.
     EXPECT_TRUE(sm.tmem.at(0, 32) == 7 && sm.tmem.at(1, 32) == 0);
 }
 
 TEST(PromisedIsa, ARequestLaidOutForAPair) {
-    const tcgen05::Matrix a = tcgen05::encode(Format::e4m3, {1, 2}, 1, 2);
-    const tcgen05::Matrix b = tcgen05::encode(Format::e4m3, {1, 2, 3, 4}, 4, 1);
-    const tcgen05::Matrix two = tcgen05::encode(Format::ue8m0, {2}, 1, 1);
+    const Matrix a = encode(Format::e4m3, {1, 2}, 1, 2);
+    const Matrix b = encode(Format::e4m3, {1, 2, 3, 4}, 4, 1);
+    const Matrix two = encode(Format::ue8m0, {2}, 1, 1);
     const std::vector<std::uint32_t> positions_1_and_3{0xd};
-    tcgen05::Matrix d(Format::f32, 1, 1);
-    tcgen05::Request request(tcgen05::parse_operation("mxfp8.sp"), a, b, {}, d);
+    Matrix d(Format::f32, 1, 1);
+    Request request(parse_operation("mxfp8.sp"), a, b, {}, d);
     request.scale_a = request.scale_b = two;
-    request.metadata = tcgen05::view(positions_1_and_3, 1, 1);
+    request.metadata = view(positions_1_and_3, 1, 1);
 
     isa::LayoutOptions options;
     options.cta_group = 2;
     options.ws = false;
-    options.a_from = tcgen05::ASource::tmem;
+    options.a_from = ASource::tmem;
     options.a = isa::SmemLayout();
     options.b.major = isa::Major::mn;
     options.b.swizzle = isa::Swizzle::b64;

@@ -9,9 +9,8 @@
 
 namespace isa_tosa {
 
-namespace tosa = tcgen05::tosa;
-using tcgen05::Dtype;
-using tosa::Type;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
+using Type = tosa::Type;
 using Names = std::vector<std::string>;
 
 tosa::TensorType tensor_type(Type element, std::int64_t rows, std::int64_t columns) {
@@ -70,7 +69,7 @@ TEST(PromisedTosa, IntegersWithZeroPoints) {
     b.elements = tosa::tensor(b_items, Dtype::s8, 1, 1, 2);
     b.zero_point = -1;
 
-    tcgen05::DirectExecutor executor;
+    DirectExecutor executor;
     const tosa::Result result =
         tosa::execute(op, {tosa::tensor(a_items, Dtype::s8, 1, 2, 2)}, b, executor);
     EXPECT_EQ(result.values(), (std::vector<double>{50, 110}));  // [1 2; 3 4] x [10; 20]
@@ -95,7 +94,7 @@ TEST(PromisedTosa, ScalesAsTensorsOfTheirOwn) {
     tosa::Options options;
     options.target.extensions = {"mxfp"};
     options.restart_k = 0;
-    tcgen05::DirectExecutor executor;
+    DirectExecutor executor;
     EXPECT_EQ(tosa::execute(op, operand, operand, executor, options).values().at(0), 128);
 }
 

@@ -11,11 +11,8 @@
 
 namespace isa_warp {
 
-namespace ptx = tcgen05::ptx;
-namespace warp = tcgen05::warp;
-using tcgen05::Arch;
-using tcgen05::Format;
-using warp::Operand;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
+using Operand = warp::Operand;
 
 TEST(PromisedPtx, TheTextOfATcgen05Mma) {
     const std::string text = "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill";
@@ -25,7 +22,7 @@ TEST(PromisedPtx, TheTextOfATcgen05Mma) {
     EXPECT_EQ(ptx::name(mma), text);
 
     const ptx::Tcgen05Form form = ptx::tcgen05_form(mma);
-    EXPECT_TRUE(form.kind == tcgen05::Kind::f16 && form.cta_group == 2 && form.sparse);
+    EXPECT_TRUE(form.kind == Kind::f16 && form.cta_group == 2 && form.sparse);
     EXPECT_TRUE(!form.ws && !form.ashift && form.scale_vec == 0 && form.collector == "a::fill");
 
     using Suffix = ptx::Target::Suffix;
@@ -47,7 +44,7 @@ TEST(PromisedWarp, ADenseMmaOnRegisters) {
     EXPECT_EQ(warp::depths(form.operation), (std::vector<std::size_t>{8, 16}));
     EXPECT_TRUE(warp::operands(form) == (std::vector{Operand::a, Operand::b, Operand::c}));
 
-    const tcgen05::Matrix a = tcgen05::encode(Format::bf16, std::vector(256, 0.5), 16, 16);
+    const Matrix a = encode(Format::bf16, std::vector(256, 0.5), 16, 16);
     warp::Registers registers;
     registers.a = warp::pack(form, Operand::a, a);
     registers.b.resize(2);
@@ -74,14 +71,14 @@ TEST(PromisedWarp, ASparseScaledMmaThroughAnExecutor) {
     EXPECT_TRUE(ids.sparsity == 0 && ids.byte_id_a == 2 && ids.thread_id_a == 1);
     EXPECT_TRUE(ids.byte_id_b == 1 && ids.thread_id_b == 3);
 
-    const tcgen05::Matrix ones = tcgen05::encode(Format::e4m3, std::vector(512, 1.0), 16, 32);
-    const tcgen05::Matrix b = tcgen05::encode(Format::e4m3, std::vector(512, 0.5), 64, 8);
-    const tcgen05::Matrix twos = tcgen05::encode(Format::ue8m0, std::vector(16, 2.0), 16, 1);
+    const Matrix ones = encode(Format::e4m3, std::vector(512, 1.0), 16, 32);
+    const Matrix b = encode(Format::e4m3, std::vector(512, 0.5), 64, 8);
+    const Matrix twos = encode(Format::ue8m0, std::vector(16, 2.0), 16, 1);
     const std::vector<std::uint32_t> first_two(32, 0x44444444);
-    tcgen05::Request tile(form.operation, ones, b, {}, {});
+    Request tile(form.operation, ones, b, {}, {});
     tile.scale_a = twos;
     tile.scale_b = twos.view().block(0, 0, 8, 1);
-    tile.metadata = tcgen05::view(first_two, 16, 2);
+    tile.metadata = view(first_two, 16, 2);
 
     const warp::Registers registers = warp::pack(form, tile, ids);
     EXPECT_TRUE(registers.metadata == warp::pack(form, Operand::metadata, tile.metadata, ids));
@@ -89,7 +86,7 @@ TEST(PromisedWarp, ASparseScaledMmaThroughAnExecutor) {
     EXPECT_TRUE(registers.scale_b == warp::pack(form, Operand::scale_b, tile.scale_b, ids));
     EXPECT_TRUE(registers.selectors.byte_id_a == 2 && warp::name(Operand::scale_a) == "scale_a");
     EXPECT_TRUE(warp::check(form, Arch::sm_120, registers).legal());
-    tcgen05::DirectExecutor executor;
+    DirectExecutor executor;
     // 32 x 0.5 x 2 x 2 = 64
     EXPECT_EQ(warp::execute(form, Arch::sm_120, registers, executor).at(3)[31], 0x42800000U);
 }

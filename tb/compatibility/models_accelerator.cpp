@@ -15,7 +15,7 @@
 
 namespace models_accelerator {
 
-namespace models = tcgen05::models;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
 
 static_assert(models::report_job_fault == std::string_view("/tcgen05/job_fault"));
 static_assert(models::report_register_access == std::string_view("/tcgen05/register_access"));
@@ -76,9 +76,9 @@ struct Platform : sc_core::sc_module {
 }  // namespace models_accelerator
 
 #define TCGEN05_DEV_READ(device, offset) \
-    static_cast<models_accelerator::Platform*>(device)->read(offset)
+    (static_cast<models_accelerator::Platform*>(device)->read(offset))
 #define TCGEN05_DEV_WRITE(device, offset, value) \
-    static_cast<models_accelerator::Platform*>(device)->write(offset, value)
+    (static_cast<models_accelerator::Platform*>(device)->write(offset, value))
 #define TCGEN05_DEV_FENCE()
 #include <tcgen05/device/driver.h>
 
@@ -165,8 +165,8 @@ void drive(Platform& platform) {
     EXPECT_EQ(platform.read(TCGEN05_DEV_REG_FAULT_STATUS), 0U);
 }
 
-struct SliceCounter : tcgen05::Timeline {
-    void add(const tcgen05::Slice& /*slice*/) noexcept override { ++slices; }
+struct SliceCounter : Timeline {
+    void add(const Slice& /*slice*/) noexcept override { ++slices; }
 
     int slices = 0;
 };
@@ -178,7 +178,7 @@ TEST(PromisedAccelerator, RunsTheDriverInAThread) {
     dma.max_burst_bytes = dma.boundary_bytes = dma.bytes_per_cycle = 4;
     dma.allow_dmi = false;
     dma.dmi_latency = models::DmiLatency::per_byte;
-    models::AcceleratorConfig config = tcgen05::ModelConfig();
+    models::AcceleratorConfig config = ModelConfig();
     config.job_queue_depth = 2;
     config.tile_bytes = 4096;
     config.register_cycles = 1;

@@ -13,10 +13,8 @@
 
 namespace models_sm {
 
-namespace isa = tcgen05::isa;
-namespace models = tcgen05::models;
-using models::IssueInterface;
-using tcgen05::Format;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
+using IssueInterface = models::IssueInterface;
 
 static_assert(models::report_instruction_fault == std::string_view("/tcgen05/instruction_fault"));
 static_assert(models::report_memory_access == std::string_view("/tcgen05/memory_access"));
@@ -35,11 +33,10 @@ struct Bus : sc_core::sc_module {
 };
 
 TEST(PromisedSm, APairMultipliesCommitsAndLoads) {
-    const tcgen05::Matrix a = tcgen05::encode(Format::bf16, {1, 2, 3, 4}, 2, 2);
+    const Matrix a = encode(Format::bf16, {1, 2, 3, 4}, 2, 2);
     isa::LayoutOptions options;
     options.cta_group = 2;
-    const isa::Program program =
-        isa::lay_out({tcgen05::parse_operation("bf16"), a, a, {}, {}}, options);
+    const isa::Program program = isa::lay_out({parse_operation("bf16"), a, a, {}, {}}, options);
     const isa::MmaInstruction& mma = program.instructions.at(0);
 
     models::Sm<> even("even");

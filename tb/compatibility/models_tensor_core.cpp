@@ -12,9 +12,7 @@
 
 namespace models_tensor_core {
 
-namespace models = tcgen05::models;
-using sc_core::sc_report_handler;
-using tcgen05::Format;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
 
 static_assert(models::report_trace == std::string_view("/tcgen05/trace"));
 static_assert(models::report_no_extension == std::string_view("/tcgen05/no_extension"));
@@ -28,14 +26,14 @@ static_assert(std::is_same_v<models::MmaProtocol::tlm_payload_type, tlm::tlm_gen
 static_assert(std::is_same_v<models::MmaProtocol::tlm_phase_type, tlm::tlm_phase>);
 
 struct PromisedTensorCore : testing::Test {
-    tcgen05::Matrix a = tcgen05::encode(Format::bf16, {1, 2, 3, 4}, 2, 2);
-    tcgen05::Matrix d{Format::f32, 2, 2};
-    tcgen05::Request square{tcgen05::parse_operation("bf16"), a, a, {}, d};
+    Matrix a = encode(Format::bf16, {1, 2, 3, 4}, 2, 2);
+    Matrix d{Format::f32, 2, 2};
+    Request square{parse_operation("bf16"), a, a, {}, d};
     models::Initiator<> initiator{"initiator"};
 };
 
-struct Watcher : tcgen05::Timeline, tlm::tlm_analysis_if<models::Completion> {
-    void add(const tcgen05::Slice& /*slice*/) noexcept override { ++slices; }
+struct Watcher : Timeline, tlm::tlm_analysis_if<models::Completion> {
+    void add(const Slice& /*slice*/) noexcept override { ++slices; }
     void write(const models::Completion& completion) override { completions.push_back(completion); }
 
     int slices = 0;
@@ -63,7 +61,7 @@ TEST_F(PromisedTensorCore, RunsAndIssuesWhileItIsWatched) {
 
     models::Outcome outcome;
     sc_core::sc_spawn([&] {
-        const tcgen05::Cycles cycles = initiator.run(square);
+        const Cycles cycles = initiator.run(square);
         EXPECT_EQ(sc_core::sc_time_stamp(),
                   sc_core::sc_time(static_cast<double>(cycles), sc_core::SC_NS));
         outcome = initiator.issue(square);
@@ -75,14 +73,14 @@ TEST_F(PromisedTensorCore, RunsAndIssuesWhileItIsWatched) {
     sc_core::sc_start();
     sc_core::sc_close_vcd_trace_file(file);
 
-    EXPECT_EQ(tcgen05::decode(Format::f32, d), (std::vector<double>{7, 10, 15, 22}));
+    EXPECT_EQ(decode(Format::f32, d), (std::vector<double>{7, 10, 15, 22}));
     EXPECT_TRUE(outcome.engine == "reference" && !outcome.own_datapath);
     const models::Completion second = watcher.completions.at(1);
     EXPECT_TRUE(second.index == 1 && second.operation == square.operation && !second.own_datapath);
     EXPECT_TRUE(second.m == 2 && second.n == 2 && second.k == 2 && second.done == outcome.done);
     EXPECT_TRUE(second.arrival == second.queued && second.cycles.start == outcome.cycles.start);
     EXPECT_TRUE(core.statistics().operations == 2 && module.statistics().macs == 16);
-    EXPECT_TRUE(watcher.slices > 0 && sc_report_handler::get_count("/tcgen05/trace") > 0);
+    EXPECT_TRUE(watcher.slices > 0 && sc_core::sc_report_handler::get_count("/tcgen05/trace") > 0);
     EXPECT_TRUE(std::filesystem::remove(waves + ".vcd"));
 }
 
@@ -102,7 +100,7 @@ TEST_F(PromisedTensorCore, AnswersATransactionOfYourOwn) {
     models::MmaExtension copy;
     copy.copy_from(*clone);
     clone->free();
-    EXPECT_TRUE(copy.outcome.code == tcgen05::ErrorCode::shape && !copy.outcome.reason.empty());
+    EXPECT_TRUE(copy.outcome.code == ErrorCode::shape && !copy.outcome.reason.empty());
     EXPECT_EQ(copy.request.d.data, square.d.data);
 }
 
@@ -118,16 +116,16 @@ TEST_F(PromisedTensorCore, PassesAScoreboardInItsPath) {
 }
 
 TEST_F(PromisedTensorCore, AScoreboardReportsWrongAnswers) {
-    sc_report_handler::set_actions("/tcgen05/mismatch", sc_core::SC_DO_NOTHING);
-    sc_report_handler::set_actions("/tcgen05/verdict", sc_core::SC_DO_NOTHING);
-    models::Scoreboard scoreboard("scoreboard", tcgen05::CheckerConfig());
+    sc_core::sc_report_handler::set_actions("/tcgen05/mismatch", sc_core::SC_DO_NOTHING);
+    sc_core::sc_report_handler::set_actions("/tcgen05/verdict", sc_core::SC_DO_NOTHING);
+    models::Scoreboard scoreboard("scoreboard", CheckerConfig());
     for (const models::Scoreboard::Tag tag : {1U, 2U, 3U}) scoreboard.expect(square, tag);
     scoreboard.observe(d, 2);  // Still zeros.
     scoreboard.observe_refusal("busy", 1);
     scoreboard.flush();
     EXPECT_TRUE(scoreboard.counts().failures == 2 && scoreboard.counts().unanswered == 0);
     EXPECT_FALSE(scoreboard.finish());
-    EXPECT_EQ(sc_report_handler::get_count("/tcgen05/mismatch"), 2);
+    EXPECT_EQ(sc_core::sc_report_handler::get_count("/tcgen05/mismatch"), 2);
     EXPECT_STREQ(scoreboard.kind(), "tcgen05::models::Scoreboard");
 }
 
