@@ -14,7 +14,7 @@
 // A name of ours in this namespace hides any that a later release adds to the library's.
 namespace core_user {
 
-using namespace tcgen05;
+using namespace tcgen05;  // NOLINT(google-build-using-namespace)
 using Words = std::vector<std::uint32_t>;
 using Reals = std::vector<double>;
 using Sizes = std::vector<std::size_t>;
