@@ -3,6 +3,7 @@
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 CMAKE_ARGS ?=
 FUZZ_SECONDS ?= 120
+PREFIX ?= /usr/local
 
 # The variables of this make would mislead the one that CMake starts.
 cmake_build = env -u MAKEFLAGS -u MAKELEVEL cmake --build --parallel $(JOBS) --preset
@@ -11,13 +12,19 @@ python = $(shell [ -x build/venv/bin/python ] && echo build/venv/bin/python || e
 folders = $(wildcard apps examples hardware_validation include models python src tb)
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
-.PHONY: build bench cosim demo fuzz platform test test-full sanitize lint check-format tidy format \
+.PHONY: build bench cosim demo fuzz install platform test test-full sanitize lint check-format tidy format \
 	test-builds check-includes check-names venv lint-python lint-rtl clean help configure
 # Packages must be there before CMake looks for them. Each recipe is parallel in itself.
 .NOTPARALLEL:
 
 build: configure ## Build everything into build/. Never installs a package
 	$(cmake_build) default
+
+install: packages-build ## Install the libraries and the program, from build-install/
+	cmake -B build-install -DTCGEN05_TESTS=OFF -DTCGEN05_EXAMPLES=OFF -DTCGEN05_PYTHON=OFF \
+		-DTCGEN05_CUDA=OFF $(CMAKE_ARGS)
+	env -u MAKEFLAGS -u MAKELEVEL cmake --build build-install --parallel $(JOBS)
+	cmake --install build-install --prefix $(PREFIX)
 
 demo: packages-build configure ## Replay the golden set through the TLM module
 	$(cmake_build) default --target tcgen05_cli
@@ -89,14 +96,15 @@ format: packages-lint venv ## Reformat all code
 venv: ## Install the Python tools into build/venv
 	@$(if $(NO_INSTALL),:,sh cmake/make_venv.sh build/venv)
 
-clean: ## Remove the presets' build folders
-	rm -rf build build-debug build-fuzz build-sanitize
+clean: ## Remove the build folders
+	rm -rf build build-debug build-fuzz build-install build-sanitize
 
 help: ## Print this
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo "  JOBS=N          Parallel jobs (now $(JOBS))"
 	@echo "  CMAKE_ARGS=...  Options for CMake, such as -DTCGEN05_SYSTEMC=OFF"
+	@echo "  PREFIX=...      Where to install (now $(PREFIX))"
 	@echo "  BUILDS=...      Which builds test-builds compares, such as 'gcc-release tsan'"
 	@echo "  BENCH_ARGS=...  Options for the benchmark, such as --benchmark_filter=dense/"
 	@echo "  FUZZ_SECONDS=N  For each fuzz target (now $(FUZZ_SECONDS))"
