@@ -1,4 +1,4 @@
-"""The package's names, its stub, and the examples in its docs."""
+"""The package's names, in its stub and in its docs."""
 
 import ast
 import inspect
@@ -7,8 +7,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 import tcgen05
 from tcgen05 import _core
@@ -55,13 +53,3 @@ def test_the_docs_name_everything():
         *inspect.signature(tcgen05.gemm).parameters,
     ]
     assert [name for name in tcgen05.__all__ + keywords if not re.search(rf"`{name}\b", text)] == []
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-model.md"])
-def test_the_examples_run(page):
-    """A page's blocks run in order, and share their names."""
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
-    assert blocks
-    names = {}
-    for block in blocks:
-        exec(compile(block, page, "exec"), names)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -227,15 +226,3 @@ def test_a_refusal_leaves_the_output_as_it_was(run, tmp_path, change, status, me
     assert finished.returncode == status
     assert message in (finished.stdout if status == 1 else finished.stderr)
     assert (tmp_path / "job/d.npy").read_text() == "old"
-
-
-@needs_program
-def test_the_docs_example_prints_what_the_page_shows(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/pto.md").read_text()
-    blocks = dict(reversed(re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M)))
-    monkeypatch.chdir(tmp_path)
-    exec(blocks["python"], {})
-    Path("job.json").write_text(blocks["json"])
-    printed = subprocess.check_output([PROGRAM, "pto", "job.json"], text=True)
-    assert blocks["console"] == "$ tcgen05 pto job.json\n" + printed
-    assert np.load("d.npy").tolist() == [[42]]

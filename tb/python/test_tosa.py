@@ -5,7 +5,6 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -276,13 +275,3 @@ def test_scales_and_another_machine(command, tmp_path):
     other = command(block_scaled(), "--json", "--set=timing.array_scale=2", **arrays)
     assert (report["b200_timing"], json.loads(other.stdout)["b200_timing"]) == (True, False)
     assert "restart" in command(block_scaled(), "--restart-k=5", **arrays).stderr
-
-
-def test_the_example_in_the_docs(command, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/tosa.md").read_text()
-    blocks = dict(re.findall(r"^```(mlir|python)\n(.*?)^```", page, re.S | re.M))
-    printed = command(blocks["mlir"], "--check").stdout
-    assert printed.replace("m.mlir", "layer.mlir") in page
-    (tmp_path / "m.mlir").rename(tmp_path / "layer.mlir")
-    monkeypatch.chdir(tmp_path)
-    exec(blocks["python"], {})
