@@ -195,7 +195,7 @@ package tcgen05_pkg;
         report = $sformatf("got %0d words of D, but expected %0d", got.size(), expected.size());
         return 0;
       end
-      for (int unsigned i = 0; i < expected.size(); i++) begin
+      for (int unsigned i = 0; i < unsigned'(expected.size()); i++) begin
         if (got[i] !== expected[i]) begin
           report = mismatch(i / item.n, i % item.n, got[i], expected[i]);
           return 0;
