@@ -21,6 +21,7 @@ struct Option {
     std::string value;  ///< What the help calls its value. Empty for a flag.
     std::string help;
     Count count = Count::optional;
+    std::string alias = {};  ///< A shorter spelling.
 };
 
 /// What the user gave, by option name. Asking for an option that the command lacks throws.

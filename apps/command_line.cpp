@@ -23,7 +23,8 @@ void declare(CLI::App& parser, const Option& option) {
         parser.add_flag(option.name, option.help)->disable_flag_override();
         return;
     }
-    CLI::Option* added = parser.add_option(option.name, CLI::callback_t(), option.help);
+    const std::string names = option.alias.empty() ? option.name : option.name + ',' + option.alias;
+    CLI::Option* added = parser.add_option(names, CLI::callback_t(), option.help);
     added->type_name(option.value)->required(option.count == Option::Count::required);
     if (option.count == Option::Count::repeated) added->take_all();
     if (option.count == Option::Count::any) added->expected(1, -1)->allow_extra_args()->take_all();

@@ -98,7 +98,7 @@ Command explain_command() {
             joined({{{"file", "FILE", "A vector file; or give --a and --b"},
                      {"--line", "N", "The record's line in the file, as `validate` prints it"},
                      {"--row", "I", "Of D, from 0"},
-                     {"--column", "J", "Of D, from 0"},
+                     {"--column", "J", "Of D, from 0", Option::Count::optional, "--col"},
                      {"--got", "WORD", "Your word, in hexadecimal. By default the file's"},
                      {"--max-steps", "N", "Draw at most this many steps; 8 by default"}},
                     typed_options(),

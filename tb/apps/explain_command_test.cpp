@@ -66,7 +66,7 @@ TEST_F(ExplainCommand, RunsAsValidatePrintsIt) {
     const std::string line = report["first_mismatches"][0]["explain"];
     EXPECT_EQ(line, R"(tcgen05 explain 'it'\''s $a.jsonl' --line 3 --column 1 --got 43e00000)");
     const Finished finished =
-        run({"explain", "it's $a.jsonl", "--line", "3", "--column", "1", "--json"});
+        run({"explain", "it's $a.jsonl", "--line", "3", "--col", "1", "--json"});
     EXPECT_EQ(finished.status, 1);
     const auto why = nlohmann::json::parse(finished.out);
     EXPECT_EQ(why["word"], "43e00200");
