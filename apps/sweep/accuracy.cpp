@@ -106,8 +106,8 @@ Accuracy measure_accuracy(const SweepPoint& point, std::size_t sample, unsigned 
         a = draw_values(m * work.k, point.seed, point.distribution);
         b = draw_values(work.k * n, ~point.seed, point.distribution);
         if (point.operation.sparse) prune_rows(a, work.k, chunk_k(point.operation));
-        request.a.elements = array(a, Dtype::f32, m, work.k);
-        request.b.elements = array(b, Dtype::f32, work.k, n);
+        request.a.elements = array_of(a, Dtype::f32, m, work.k);
+        request.b.elements = array_of(b, Dtype::f32, work.k, n);
     }
     GemmOptions options;
     options.host.threads = threads;

@@ -37,7 +37,7 @@ struct Array {
 
 /// A row-major array over a vector, an array or a span.
 template <typename Buffer>
-Array array(const Buffer& items, Dtype dtype, std::size_t rows, std::size_t columns) {
+Array array_of(Buffer& items, Dtype dtype, std::size_t rows, std::size_t columns) {
     const std::size_t size_bytes = std::size(items) * sizeof *std::data(items);
     return {std::data(items), size_bytes, dtype, {rows, columns}, {columns, 1}, {}};
 }

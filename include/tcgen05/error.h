@@ -18,7 +18,7 @@ enum class ErrorCode {
     overlap = 6,    ///< D overlaps an input or itself.
     metadata = 7,   ///< An illegal sparsity nibble or pattern.
     limit = 8,      ///< A size beyond a stated limit.
-    value = 9,      ///< A name, number or setting that cannot be used.
+    value = 9,      ///< Any other name, number or setting that cannot be used.
     file = 10,      ///< A file that cannot be read, understood or written.
 };
 

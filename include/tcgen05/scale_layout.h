@@ -14,6 +14,7 @@ enum class ScaleLayout {
     interleaved = 1,  ///< In tiles of 128 rows by 4 blocks.
 };
 
+std::string_view name(ScaleLayout layout);
 ScaleLayout parse_scale_layout(std::string_view text);
 
 /// From rows x blocks to the interleaved bytes, padded with zeros. The result has the shape of the

@@ -33,7 +33,7 @@ Matrix encode(Format format, const std::vector<double>& values, std::size_t rows
         fail(ErrorCode::shape, "there are ", values.size(), " values, but ", rows, " x ", columns,
              " needs ", rows * columns);
     }
-    return encode(format, array(values, Dtype::f64, rows, columns), overflow);
+    return encode(format, array_of(values, Dtype::f64, rows, columns), overflow);
 }
 
 void decode(Format format, const View& words, double* values) {

@@ -19,16 +19,23 @@ std::size_t interleaved_position(std::size_t row, std::size_t block, std::size_t
            row % scale_tile_rows / 32 * 4 + block % scale_tile_blocks;
 }
 
+struct NamedLayout {
+    std::string_view name;
+    ScaleLayout layout;
+};
+
+// In the order of the enum.
+constexpr std::array<NamedLayout, 2> scale_layouts{
+    {{"row_major", ScaleLayout::row_major}, {"interleaved", ScaleLayout::interleaved}}};
+
 }  // namespace
 
+std::string_view name(ScaleLayout layout) {
+    return row_of(scale_layouts, layout, ErrorCode::value, "scale layout").name;
+}
+
 ScaleLayout parse_scale_layout(std::string_view text) {
-    struct Named {
-        std::string_view name;
-        ScaleLayout layout;
-    };
-    static constexpr std::array<Named, 2> layouts{
-        {{"row_major", ScaleLayout::row_major}, {"interleaved", ScaleLayout::interleaved}}};
-    return find_by_name(layouts, text, ErrorCode::value, "scale layout")->layout;
+    return find_by_name(scale_layouts, text, ErrorCode::value, "scale layout")->layout;
 }
 
 Matrix interleave_scales(const View& scales) {

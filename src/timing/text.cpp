@@ -35,12 +35,12 @@ std::string_view name(Limit limit) {
 }
 
 std::string_view name(ASource a_from) {
-    return row_of(a_source_names, a_from, ErrorCode::shape, "source of A").name;
+    return row_of(a_source_names, a_from, ErrorCode::value, "source of A").name;
 }
 
 ASource parse_a_source(std::string_view text) {
     return static_cast<ASource>(
-        find_by_name(a_source_names, text, ErrorCode::shape, "source of A") -
+        find_by_name(a_source_names, text, ErrorCode::value, "source of A") -
         a_source_names.begin());
 }
 

@@ -132,8 +132,8 @@ void quantised_gemms(Digest& digest) {
     for (const char* operation : {"f16", "mxfp8", "mxfp4", "nvfp4"}) {
         GemmRequest request;
         request.operation = parse_operation(operation);
-        request.a.elements = array(a, Dtype::f64, m, k);
-        request.b.elements = array(b, Dtype::f64, k, n);
+        request.a.elements = array_of(a, Dtype::f64, m, k);
+        request.b.elements = array_of(b, Dtype::f64, k, n);
         request.restart_k = 512;
         request.alpha = 0.3F;
         GemmOptions options;
@@ -178,8 +178,8 @@ void front_ends(Digest& digest) {
 
     const tosa::TensorType input{tosa::Type::bs32_fp6e3m2};
     const tosa::Result result = execute(tosa::MatmulT{input, input, {tosa::Type::fp32}},
-                                        {tosa::tensor(a, Dtype::f64, 1, side, depth)},
-                                        {tosa::tensor(b, Dtype::f64, 1, side, depth)}, executor);
+                                        {tosa::tensor_of(a, Dtype::f64, 1, side, depth)},
+                                        {tosa::tensor_of(b, Dtype::f64, 1, side, depth)}, executor);
     for (const double value : result.values()) digest.add_number(value);
 }
 

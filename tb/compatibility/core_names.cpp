@@ -79,6 +79,7 @@ TEST(PromisedCore, SettingsGoToTextAndBack) {
     EXPECT_EQ(name(parse_a_source("tmem")), "tmem");
     EXPECT_EQ(name(Limit::dram), "dram");
     EXPECT_EQ(parse_scale_layout("interleaved"), ScaleLayout::interleaved);
+    EXPECT_EQ(name(ScaleLayout::row_major), "row_major");
     EXPECT_NE(refusal_of([] { parse_format("no such format"); }), ErrorCode::none);
 }
 

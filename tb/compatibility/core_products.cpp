@@ -66,14 +66,14 @@ TEST(PromisedCore, ReadsEveryTypeOfArray) {
         {Dtype::bf16, 0x3f80}, {Dtype::f16, 0x3c00}, {Dtype::f32, 0x3f800000}};
     for (const auto& one : floats) {
         const std::array<std::uint64_t, 1> item{one.second};
-        EXPECT_EQ(encode(Format::f16, array(item, one.first, 1, 1)).get(0, 0), 0x3c00U);
+        EXPECT_EQ(encode(Format::f16, array_of(item, one.first, 1, 1)).get(0, 0), 0x3c00U);
     }
     const std::array<std::uint64_t, 1> three{3};
     for (const Dtype dtype : {Dtype::u8, Dtype::u16, Dtype::u32, Dtype::u64, Dtype::s8, Dtype::s16,
                               Dtype::s32, Dtype::s64}) {
         GemmRequest square;
         square.operation = parse_operation("s8");
-        square.a.elements = square.b.elements = array(three, dtype, 1, 1);
+        square.a.elements = square.b.elements = array_of(three, dtype, 1, 1);
         EXPECT_EQ(gemm(square).d.get(0, 0), 9U);
     }
 }
@@ -117,7 +117,7 @@ TEST(PromisedCore, FillsInARequestFieldByField) {
 TEST(PromisedCore, MultipliesASparseMatrixWithScales) {
     const Operation operation = parse_operation("mxfp8.sp");
     const Reals full{1, 4, 2, 3};
-    EXPECT_EQ(prune_mask(operation, array(full, Dtype::f64, 1, 4)).get(0, 1), 1U);
+    EXPECT_EQ(prune_mask(operation, array_of(full, Dtype::f64, 1, 4)).get(0, 1), 1U);
     const Matrix dense = encode(Format::e4m3, full, 1, 4);
     const Matrix pruned = prune(operation, dense);
     const SparseMatrix a = compress(operation, pruned);
@@ -169,7 +169,7 @@ TEST(PromisedCore, QuantisesAndLaysOutScales) {
     nvfp4.scale_type = Format::ue4m3;
     nvfp4.block_k = 16;
     const Reals values{24, 4, 48, 16};
-    const Quantised made = quantise(nvfp4, array(values, Dtype::f64, 2, 2), 2.0F);
+    const Quantised made = quantise(nvfp4, array_of(values, Dtype::f64, 2, 2), 2.0F);
     EXPECT_EQ(decode(Format::e2m1, made.elements), (Reals{6, 1, 6, 2}));
     EXPECT_EQ(decode(Format::ue4m3, made.scales), (Reals{2, 4}));
     EXPECT_EQ(made.tensor_scale, 2.0F);
@@ -189,9 +189,9 @@ TEST(PromisedCore, RunsALayerOnFloats) {
     layer.datapath = datapath(layer.operation, layer.target);
     layer.instruction_k = 8;
     layer.c_shift = 0;
-    layer.a.elements = array(x, Dtype::f32, 1, 2);
-    layer.b.elements = array(x, Dtype::f32, 2, 1);
-    layer.c = array(bias, Dtype::f32, 1, 1);
+    layer.a.elements = array_of(x, Dtype::f32, 1, 2);
+    layer.b.elements = array_of(x, Dtype::f32, 2, 1);
+    layer.c = array_of(bias, Dtype::f32, 1, 1);
     layer.restart_k = 16;
     layer.alpha = 0.5F;
     layer.out_type = Format::bf16;
@@ -222,17 +222,17 @@ TEST(PromisedCore, RunsALayerWithStoredWeights) {
     const Words first_two_pairs{0x4};
     const std::vector<float> sixes(8, 6);
     GemmOperand weights;
-    weights.elements = array(stored, Dtype::u8, 1, 2);
+    weights.elements = array_of(stored, Dtype::u8, 1, 2);
     weights.packed = true;
-    weights.scales = array(scale, Dtype::u8, 1, 1);
+    weights.scales = array_of(scale, Dtype::u8, 1, 1);
     weights.scale_layout = ScaleLayout::row_major;
     weights.tensor_scale = 0.5F;
 
     GemmRequest layer;
     layer.operation = parse_operation("nvfp4.sp");
     layer.a = weights;
-    layer.metadata = array(first_two_pairs, Dtype::u32, 1, 1);
-    layer.b.elements = array(sixes, Dtype::f32, 8, 1);
+    layer.metadata = array_of(first_two_pairs, Dtype::u32, 1, 1);
+    layer.b.elements = array_of(sixes, Dtype::f32, 8, 1);
     layer.b.tensor_scale = 1.0F;
     const GemmResult result = gemm(layer);
     EXPECT_EQ(decode(Format::f32, result.d), Reals{36});
@@ -245,8 +245,8 @@ TEST(PromisedCore, RunsALayerWithStoredWeights) {
 TEST(PromisedCore, ComparesTwoResults) {
     const Words expected{0x3f800000, 0x40000000};
     const Words actual{0x3f800001, 0x40000003};
-    const Comparison found =
-        compare(Format::f32, array(expected, Dtype::u32, 1, 2), array(actual, Dtype::u32, 1, 2));
+    const Comparison found = compare(Format::f32, array_of(expected, Dtype::u32, 1, 2),
+                                     array_of(actual, Dtype::u32, 1, 2));
     EXPECT_EQ((Sizes{found.mismatches, found.nan_mismatches, found.row, found.column}),
               (Sizes{2, 0, 0, 1}));
     EXPECT_EQ(found.largest_ulps, 3U);

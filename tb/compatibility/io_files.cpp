@@ -169,7 +169,7 @@ TEST_F(PromisedIo, RunsTheMatmulOfAnMlirFile) {
     EXPECT_EQ(io::parse_mlir(text_of(stored("layer.mlir"))).size(), 2U);
 
     const std::vector<std::int8_t> x{3, 4};
-    const tosa::Operand operand{tosa::tensor(x, Dtype::s8, 1, 1, 2), {}, 1};
+    const tosa::Operand operand{tosa::tensor_of(x, Dtype::s8, 1, 1, 2), {}, 1};
     DirectExecutor executor;
     EXPECT_EQ(io::execute(layer, operand, operand, executor).values(), Reals{2 * 2 + 3 * 3});
 }

@@ -66,12 +66,12 @@ TEST(PromisedTosa, IntegersWithZeroPoints) {
     const std::vector<std::int8_t> a_items{2, 3, 4, 5};
     const std::vector<std::int8_t> b_items{9, 19};
     tosa::Operand b;
-    b.elements = tosa::tensor(b_items, Dtype::s8, 1, 1, 2);
+    b.elements = tosa::tensor_of(b_items, Dtype::s8, 1, 1, 2);
     b.zero_point = -1;
 
     DirectExecutor executor;
     const tosa::Result result =
-        tosa::execute(op, {tosa::tensor(a_items, Dtype::s8, 1, 2, 2)}, b, executor);
+        tosa::execute(op, {tosa::tensor_of(a_items, Dtype::s8, 1, 2, 2)}, b, executor);
     EXPECT_EQ(result.values(), (std::vector<double>{50, 110}));  // [1 2; 3 4] x [10; 20]
     EXPECT_TRUE(result.type == Type::i32 && result.dtype == Dtype::s32);
     EXPECT_EQ(result.shape, (std::vector<std::size_t>{1, 2, 1}));
@@ -89,8 +89,8 @@ TEST(PromisedTosa, ScalesAsTensorsOfTheirOwn) {
 
     const std::vector<float> halves(32, 0.5);
     const std::vector<float> four{4};
-    tosa::Operand operand{tosa::tensor(halves, Dtype::f32, 1, 1, 32)};
-    operand.scales = tosa::tensor(four, Dtype::f32, 1, 1, 1);
+    tosa::Operand operand{tosa::tensor_of(halves, Dtype::f32, 1, 1, 32)};
+    operand.scales = tosa::tensor_of(four, Dtype::f32, 1, 1, 1);
     tosa::Options options;
     options.target.extensions = {"mxfp"};
     options.restart_k = 0;

@@ -118,6 +118,7 @@ def test_explain(tcgen05):
     ("options", "word"),
     [
         ("vectors-tile.jsonl --line 2 --row 1 --column 2 --max-steps 2", "41a00000"),
+        ("vectors-tile.jsonl --line 2 --row 1 --col 2", "41a00000"),
         (f"--op e4m3 --a 448,2^-6 --b 1,1 {HOPPER}", "43e00000"),
         (f"--op bf16 --a 1,2^-6 --b 1,1 {MACHINE}", "3f880000"),
         (f"{SATURATING} --hex --a 7f --b 7f --c 7fff8000 --repeat 3", "7fffffff"),

@@ -44,13 +44,13 @@ struct Dot {
     Dot(const char* operation, ValueList a_values, ValueList b_values)
         : a(std::move(a_values)), b(std::move(b_values)) {
         request.operation = parse_operation(operation);
-        request.a.elements = array(a, Dtype::f64, 1, a.size());
-        request.b.elements = array(b, Dtype::f64, b.size(), 1);
+        request.a.elements = array_of(a, Dtype::f64, 1, a.size());
+        request.b.elements = array_of(b, Dtype::f64, b.size(), 1);
     }
 
     void add(double value) {
         c = {value};
-        request.c = array(c, Dtype::f64, 1, 1);
+        request.c = array_of(c, Dtype::f64, 1, 1);
     }
 
     double value() const {
@@ -136,7 +136,7 @@ TEST(Gemm, ABiasAfterAlphaIsNotRoundedToTheAccumulatorsType) {
         EXPECT_EQ(gemm(product.request, with_error()).error->largest, 0) << text;
 
         const std::vector<std::uint32_t> word{encode(product.request.operation.d_type, -7)};
-        product.request.c = array(word, Dtype::u32, 1, 1);
+        product.request.c = array_of(word, Dtype::u32, 1, 1);
         EXPECT_EQ(product.value(), -1) << text;
     }
 }
@@ -181,9 +181,9 @@ TEST(Gemm, AFullSparseAEqualsItsHalfWithMetadata) {
         for (std::size_t i = 0; i < full.size(); ++i) full[i] *= i / 32 % 3 == 0 ? 0.125 : 1;
 
         GemmRequest request = request_for(operands);
-        request.a = {array(half, Dtype::f64, 4, 96), {}, {}};
+        request.a = {array_of(half, Dtype::f64, 4, 96), {}, {}};
         const GemmResult expected = gemm(request);
-        request.a.elements = array(full, Dtype::f64, 4, 192);
+        request.a.elements = array_of(full, Dtype::f64, 4, 192);
         request.metadata.reset();
         const GemmResult actual = gemm(request);
         EXPECT_EQ(words_of(actual.d), words_of(expected.d)) << text;
@@ -196,9 +196,9 @@ TEST(Gemm, PackedWordsRunAlongKInEitherOrder) {
     const std::vector<std::int64_t> by_k{0x02, 0x20, 0x20, 0x07};
     GemmRequest request;
     request.operation = parse_operation("e2m1");
-    request.a = {array(a, Dtype::u8, 1, 2), {}, {}, true};
+    request.a = {array_of(a, Dtype::u8, 1, 2), {}, {}, true};
     for (const Array& b :
-         {array(weights, Dtype::u8, 2, 2).transposed(), array(by_k, Dtype::s64, 2, 2)}) {
+         {array_of(weights, Dtype::u8, 2, 2).transposed(), array_of(by_k, Dtype::s64, 2, 2)}) {
         request.b = {b, {}, {}, true};
         const GemmResult result = gemm(request);
         EXPECT_EQ(decode(Format::f32, result.d), (ValueList{5, 20}));
@@ -208,7 +208,7 @@ TEST(Gemm, PackedWordsRunAlongKInEitherOrder) {
 TEST(Gemm, VectorsAndCFollowNumPy) {
     const ValueList matrix{1, 2, 3, 4};
     const ValueList pair{10, 100};
-    const Array square = array(matrix, Dtype::f64, 2, 2);
+    const Array square = array_of(matrix, Dtype::f64, 2, 2);
     const Array vector{pair.data(), 16, Dtype::f64, {2}, {1}, {}};
     const auto expect = [&](const Array& a, const Array& b, const std::vector<std::size_t>& shape,
                             const ValueList& values) {
@@ -230,9 +230,9 @@ TEST(Gemm, IntegersMustBeWordsOfTheFormat) {
         const std::vector<std::int64_t> items{0, item};
         const std::vector<std::int8_t> c{-1};
         Dot product(operation, {}, {1, 1});
-        product.request.a.elements = array(items, dtype, 1, 2);
+        product.request.a.elements = array_of(items, dtype, 1, 2);
         if (product.request.operation.d_type == Format::s32) {
-            product.request.c = array(c, Dtype::s8, 1, 1);
+            product.request.c = array_of(c, Dtype::s8, 1, 1);
         }
         return product.value();
     };
@@ -295,9 +295,11 @@ TEST(Gemm, NamesTheLikelyMistakeWithACheckpointsLayer) {
                             ErrorCode code, const char* text) {
         GemmRequest request;
         request.operation = parse_operation("nvfp4");
-        request.a = {array(zeros, a, 1, 8), {}, {}, packed};
-        request.b = {
-            array(zeros, Dtype::u8, b_rows, b_columns), array(zeros, Dtype::u8, 3, 1), {}, packed};
+        request.a = {array_of(zeros, a, 1, 8), {}, {}, packed};
+        request.b = {array_of(zeros, Dtype::u8, b_rows, b_columns),
+                     array_of(zeros, Dtype::u8, 3, 1),
+                     {},
+                     packed};
         expect_error(code, text, [&] { gemm(request); });
     };
     expect(Dtype::f16, 3, 4, true, ErrorCode::shape, "Is B the other way round?");
@@ -365,8 +367,8 @@ TEST(Gemm, ThreadsAndHostModesChangeNothing) {
     for (float& value : values) value = std::normal_distribution<float>()(random);
     GemmRequest request;
     request.operation = parse_operation("nvfp4");
-    request.a.elements = array(values, Dtype::f32, 2100, 136);
-    request.b.elements = array(values, Dtype::f32, 136, 3);
+    request.a.elements = array_of(values, Dtype::f32, 2100, 136);
+    request.b.elements = array_of(values, Dtype::f32, 136, 3);
     request.restart_k = 64;
     const GemmResult expected = gemm(request, with_error());
     in_every_host_mode([&] {
@@ -387,8 +389,8 @@ TEST(Gemm, ProgressCanStopTheWork) {
 TEST(Compare, CountsStepsThroughZeroAndKeepsNanApart) {
     const std::vector<std::uint16_t> expected{0x3c00, 0x0000, 0x7fff, 0x7fff, 0x0002, 0x7bff};
     const std::vector<std::uint16_t> actual{0x3c00, 0x8000, 0x7e00, 0x3c00, 0x8002, 0x7c00};
-    const Array left = array(expected, Dtype::f16, 2, 3);
-    const Comparison result = compare(Format::f16, left, array(actual, Dtype::u16, 2, 3));
+    const Array left = array_of(expected, Dtype::f16, 2, 3);
+    const Comparison result = compare(Format::f16, left, array_of(actual, Dtype::u16, 2, 3));
     EXPECT_EQ(result.mismatches, 5U);
     EXPECT_EQ(result.nan_mismatches, 1U);
     EXPECT_EQ(result.largest_ulps, 4U);

@@ -10,7 +10,7 @@ namespace {
 
 std::vector<double> mask_of(const char* operation, const std::vector<double>& values) {
     const Matrix mask =
-        prune_mask(parse_operation(operation), array(values, Dtype::f64, 1, values.size()));
+        prune_mask(parse_operation(operation), array_of(values, Dtype::f64, 1, values.size()));
     return decode(Format::u8, mask);
 }
 
@@ -60,11 +60,11 @@ TEST(InterleavedScales, GoIntoGemmAsCheckpointsHoldThem) {
     const std::vector<float> scale_b{1, 1};
     GemmRequest request;
     request.operation = parse_operation("nvfp4");
-    request.a.elements = array(ones, Dtype::e2m1, 2, 32);
-    request.a.scales = array(scale_a, Dtype::e4m3, 1, 512);
+    request.a.elements = array_of(ones, Dtype::e2m1, 2, 32);
+    request.a.scales = array_of(scale_a, Dtype::e4m3, 1, 512);
     request.a.scale_layout = ScaleLayout::interleaved;
-    request.b.elements = array(ones, Dtype::e2m1, 32, 1);
-    request.b.scales = array(scale_b, Dtype::f32, 1, 2);
+    request.b.elements = array_of(ones, Dtype::e2m1, 32, 1);
+    request.b.scales = array_of(scale_b, Dtype::f32, 1, 2);
     const GemmResult result = gemm(request);
     EXPECT_EQ(decode(Format::f32, result.d), (std::vector<double>{48, 192}));
     EXPECT_EQ(result.warnings,

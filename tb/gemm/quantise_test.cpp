@@ -21,7 +21,7 @@ constexpr BlockFormat nv_pairs{Format::e2m1, Format::ue4m3, 2};
 
 Quantised row_in(const BlockFormat& format, const ValueList& values,
                  std::optional<float> tensor_scale = {}) {
-    return quantise(format, array(values, Dtype::f64, 1, values.size()), tensor_scale);
+    return quantise(format, array_of(values, Dtype::f64, 1, values.size()), tensor_scale);
 }
 
 TEST(Quantise, MxPutsTheLargestInTheTopBinadeAndClampsIt) {
@@ -78,7 +78,7 @@ TEST(Quantise, IgnoresTheHostsModes) {
     const ValueList one{1};
     in_every_host_mode([&] {
         EXPECT_EQ(row_in(nv_pairs, one).tensor_scale, 0x1.861862p-12F);
-        EXPECT_EQ(quantise(mx_pairs, array(subnormal, Dtype::f32, 1, 1)).elements.get(0, 0), 2U);
+        EXPECT_EQ(quantise(mx_pairs, array_of(subnormal, Dtype::f32, 1, 1)).elements.get(0, 0), 2U);
     });
 }
 
@@ -94,7 +94,7 @@ TEST(Quantise, RefusesWhatHasNoRule) {
     expect_error(ErrorCode::value, "positive and finite", [] { row_in(nv_pairs, {1}, 0.0F); });
     const ValueList three(3);
     expect_error(ErrorCode::buffer, "too short",
-                 [&] { quantise({}, array(three, Dtype::f64, 2, 2)); });
+                 [&] { quantise({}, array_of(three, Dtype::f64, 2, 2)); });
 }
 
 }  // namespace

@@ -133,7 +133,7 @@ struct Operand {
 
 /// A row-major array of rank 3 over a vector, an array or a span.
 template <typename Buffer>
-Array tensor(const Buffer& items, Dtype dtype, std::size_t n, std::size_t rows, std::size_t c) {
+Array tensor_of(Buffer& items, Dtype dtype, std::size_t n, std::size_t rows, std::size_t c) {
     const std::size_t size_bytes = std::size(items) * sizeof *std::data(items);
     return {std::data(items), size_bytes, dtype, {n, rows, c}, {rows * c, c, 1}, {}};
 }

@@ -203,8 +203,8 @@ std::vector<double> TosaTrial::run(std::size_t restart_k) const {
     options.restart_k = restart_k;
     if (row_.out == Type::bf16) options.target.revision = tosa::Revision::specification;
     DirectExecutor executor;
-    return execute(row_.op(), {tosa::tensor(a_, Dtype::f64, 1, side, depth_)},
-                   {tosa::tensor(b_, Dtype::f64, 1, side, depth_)}, executor, options)
+    return execute(row_.op(), {tosa::tensor_of(a_, Dtype::f64, 1, side, depth_)},
+                   {tosa::tensor_of(b_, Dtype::f64, 1, side, depth_)}, executor, options)
         .values();
 }
 

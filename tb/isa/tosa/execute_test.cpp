@@ -13,7 +13,7 @@ using Bytes = std::vector<std::uint8_t>;
 
 template <typename Items>
 Operand one_row(const Items& items, Dtype dtype = Dtype::f64) {
-    return {tensor(items, dtype, 1, 1, items.size())};
+    return {tensor_of(items, dtype, 1, 1, items.size())};
 }
 
 template <typename Op>
@@ -50,7 +50,7 @@ void expect_exact_integers(const MatmulT& op, Dtype dtype, std::size_t d, std::s
                            (b[b_row * depth + c] - op.b_zp.value.value_or(0));
         }
     }
-    EXPECT_EQ(values_of(op, {tensor(a, dtype, n, h, depth)}, {tensor(b, dtype, d, w, depth)}),
+    EXPECT_EQ(values_of(op, {tensor_of(a, dtype, n, h, depth)}, {tensor_of(b, dtype, d, w, depth)}),
               expected);
 }
 
@@ -106,13 +106,13 @@ TEST(TosaExecute, TakesStridedBatchesAndCountsTheirRequests) {
     const std::vector<std::uint16_t> b{0x3c00, 0x4000, 0xbc00, 0x3800};  // 1, 2, -1, 0.5.
     const MatmulT op{{Type::fp16}, {Type::fp16}, {Type::fp16}};
     DirectExecutor executor;
-    const Result result = execute(op, {tensor(a, Dtype::f32, 2, 1, 2).transposed()},
-                                  {tensor(b, Dtype::u16, 2, 1, 2)}, executor);
+    const Result result = execute(op, {tensor_of(a, Dtype::f32, 2, 1, 2).transposed()},
+                                  {tensor_of(b, Dtype::u16, 2, 1, 2)}, executor);
     EXPECT_EQ(result.values(), (Reals{5, -1}));
     EXPECT_EQ(result.array().shape, (std::vector<std::size_t>{2, 1, 1}));
     EXPECT_EQ(result.dtype, Dtype::f16);
-    const Result broadcast =
-        execute(op, {tensor(a, Dtype::f32, 2, 1, 2)}, {tensor(b, Dtype::f16, 1, 1, 2)}, executor);
+    const Result broadcast = execute(op, {tensor_of(a, Dtype::f32, 2, 1, 2)},
+                                     {tensor_of(b, Dtype::f16, 1, 1, 2)}, executor);
     EXPECT_EQ(broadcast.values(), (Reals{7, 10}));
     EXPECT_EQ(broadcast.execution.requests, 1U);
     EXPECT_EQ(result.execution.requests, 2U);
@@ -124,7 +124,8 @@ TEST(TosaExecute, BothFormsTakeWordsOrValuesWithScales) {
     const Reals values(64, -1.5);
     const Bytes scale_words{127, 128, 126, 255};
     const Reals scale_values{4, 1};
-    const Operand a{tensor(words, Dtype::u8, 2, 1, 64), tensor(scale_words, Dtype::u8, 2, 1, 2)};
+    const Operand a{tensor_of(words, Dtype::u8, 2, 1, 64),
+                    tensor_of(scale_words, Dtype::u8, 2, 1, 2)};
     const Operand b{one_row(values).elements, one_row(scale_values).elements};
     const MatmulTBlockScaled old{
         {Type::mxint8}, {Type::fp8ue8m0}, {Type::mxint8}, {Type::fp8ue8m0}, {Type::fp32}};
@@ -149,7 +150,7 @@ TEST(TosaExecute, QuantisesByTosasRuleAtItsEdges) {
         a[1] = least;
         picks[0] = picks[33] = 1;
         return values_of(MatmulT{{type}, {Type::bf16}, {Type::fp32}}, one_row(a),
-                         {tensor(picks, Dtype::f64, 1, 2, 32)});
+                         {tensor_of(picks, Dtype::f64, 1, 2, 32)});
     };
     EXPECT_EQ(quantised(Type::bs32_fp8e4m3, 464, 0x1p-9), (Reals{448, 0x1p-9}));
     EXPECT_EQ(quantised(Type::bs32_fp8e4m3, 465, 0x1p-9), (Reals{480, 0}));
@@ -172,10 +173,10 @@ TEST(TosaExecute, RefusesDataThatDoesNotFit) {
     expect_refusal(op, good, one_row(tenth), "B, batch 0, row 0, column 1: 0.1");
     expect_refusal(op, one_row(std::vector<std::int64_t>{1, 2}, Dtype::s64), good, "int64");
     expect_refusal(op, one_row(Bytes{1, 2}, Dtype::u8), good, "too narrow");
-    expect_refusal(op, {array(ones, Dtype::f64, 1, 2)}, good, "must have 3 dimensions");
-    expect_refusal(op, {tensor(ones, Dtype::f64, 1, 2, 1)}, good, "C is 1 in A and 2 in B");
-    expect_refusal(op, {tensor(ones, Dtype::f64, 2, 1, 2)}, good, "buffer");
-    expect_refusal(op, {tensor(ones, Dtype::f64, 1 << 20, 1 << 20, 2)}, good, "more than");
+    expect_refusal(op, {array_of(ones, Dtype::f64, 1, 2)}, good, "must have 3 dimensions");
+    expect_refusal(op, {tensor_of(ones, Dtype::f64, 1, 2, 1)}, good, "C is 1 in A and 2 in B");
+    expect_refusal(op, {tensor_of(ones, Dtype::f64, 2, 1, 2)}, good, "buffer");
+    expect_refusal(op, {tensor_of(ones, Dtype::f64, 1 << 20, 1 << 20, 2)}, good, "more than");
     expect_refusal(op, {good.elements, good.elements}, good, "takes none");
     op.a.shape = {dynamic, 2, 2};
     expect_refusal(op, good, good, "the operation takes tensor<?x2x2xf16>");
