@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <tcgen05/device/detail/config.h>
+#include <tcgen05/device/config.h>
 
 #include "support/text.h"
 
@@ -16,10 +16,10 @@ void require_within(std::string_view what, std::uint64_t value, std::uint64_t le
 
 }  // namespace
 
-void require_legal(const DeviceConfig& config) {
+void require_legal(const models::DeviceConfig& config) {
     require_within("job_queue_depth", config.job_queue_depth, 1, 16);
     require_within("tile_bytes", config.tile_bytes, 4096, 30);
-    require_within("register_cycles", config.register_cycles, 0, 30);
+    require_within("register_cycles", config.register_cycles, 1, 30);
     require_within("dma.max_burst_bytes", config.dma.max_burst_bytes, 1, 30);
     require_within("dma.bytes_per_cycle", config.dma.bytes_per_cycle, 1, 30);
     const std::size_t boundary = config.dma.boundary_bytes;

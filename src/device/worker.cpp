@@ -30,7 +30,7 @@ std::uint8_t* skip(void* data, std::size_t bytes) {
 /// copy only of D.
 class JobRun {
 public:
-    JobRun(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
+    JobRun(const QueuedJob& queued, const models::DeviceConfig& config, TileBuffers& buffers,
            Surroundings& surroundings, bool timing_only)
         : queued_(queued),
           config_(config),
@@ -295,7 +295,7 @@ private:
     };
 
     const QueuedJob& queued_;
-    const DeviceConfig& config_;
+    const models::DeviceConfig& config_;
     TileBuffers& buffers_;
     Surroundings& world_;
     bool timing_only_;
@@ -311,7 +311,7 @@ private:
 
 }  // namespace
 
-JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
+JobResult run_job(const QueuedJob& queued, const models::DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only) {
     return JobRun(queued, config, buffers, surroundings, timing_only).run();
 }

@@ -14,13 +14,13 @@
 namespace tcgen05::tb {
 namespace {
 
-using detail::DeviceConfig;
 using detail::Direction;
+using models::DeviceConfig;
 
 /// A memory without latency, and a core that takes no time.
 struct Bench final : detail::Surroundings {
     Guest guest{std::size_t{1} << 19};
-    DeviceConfig config{1, 4096, 0, {}};
+    DeviceConfig config{1, 4096, 1, {}};
     detail::TileBuffers buffers;
     bool lends = false;
     std::size_t bytes_written = 0;
@@ -118,12 +118,14 @@ TEST(Bursts, AreThoseOfAByteByByteWalk) {
 
 TEST(DeviceConfig, RefusesSettingsThatCannotWork) {
     EXPECT_NO_THROW(detail::require_legal(DeviceConfig{}));
-    for (const DeviceConfig& config : std::vector<DeviceConfig>{{0, 4096, 0, {}},
-                                                                {1, 4095, 0, {}},
-                                                                {1, SIZE_MAX, 0, {}},
+    EXPECT_NO_THROW(detail::require_legal(DeviceConfig{1, 4096, 1, {}}));
+    for (const DeviceConfig& config : std::vector<DeviceConfig>{{0, 4096, 1, {}},
+                                                                {1, 4096, 0, {}},
+                                                                {1, 4095, 1, {}},
+                                                                {1, SIZE_MAX, 1, {}},
                                                                 {1, 4096, ~Cycles{0}, {}},
-                                                                {1, 4096, 0, {0}},
-                                                                {1, 4096, 0, {64, 64, 0}}}) {
+                                                                {1, 4096, 1, {0}},
+                                                                {1, 4096, 1, {64, 64, 0}}}) {
         EXPECT_THROW(detail::require_legal(config), Error);
     }
 }

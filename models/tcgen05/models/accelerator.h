@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <tcgen05/device/detail/config.h>
+#include <tcgen05/device/config.h>
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/models/detail/dma.h>
@@ -21,7 +21,7 @@ inline constexpr const char* report_job_fault = "/tcgen05/job_fault";
 inline constexpr const char* report_register_access = "/tcgen05/register_access";
 
 /// The inner core's settings, whose clock is the whole device's, and the device's own.
-struct AcceleratorConfig : TensorCoreConfig, tcgen05::detail::DeviceConfig {
+struct AcceleratorConfig : TensorCoreConfig, DeviceConfig {
     /// Not explicit, so that the module takes what `io::read_config` returns.
     AcceleratorConfig(const ModelConfig& model = {}) : TensorCoreConfig(model) {}
 };

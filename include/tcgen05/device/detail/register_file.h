@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include <tcgen05/device/detail/config.h>
+#include <tcgen05/device/config.h>
 #include <tcgen05/device/interface.h>
 
 namespace tcgen05::detail {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <tcgen05/device/config.h>
 #include <tcgen05/device/detail/bursts.h>
-#include <tcgen05/device/detail/config.h>
 #include <tcgen05/device/detail/register_file.h>
 #include <tcgen05/request.h>
 #include <tcgen05/statistics.h>
@@ -49,7 +49,7 @@ public:
 using TileBuffers = std::array<std::vector<std::uint8_t>, 8>;
 
 /// Returns at the modelled end of the job. Whatever goes wrong with it is in the result.
-JobResult run_job(const QueuedJob& queued, const DeviceConfig& config, TileBuffers& buffers,
+JobResult run_job(const QueuedJob& queued, const models::DeviceConfig& config, TileBuffers& buffers,
                   Surroundings& surroundings, bool timing_only = false);
 
 /// Adds a job that has just ended to the device's statistics. `core` has all of the inner core's.

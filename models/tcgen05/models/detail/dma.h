@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <tcgen05/detail/pipeline.h>
+#include <tcgen05/device/config.h>
 #include <tcgen05/device/detail/bursts.h>
-#include <tcgen05/device/detail/config.h>
 #include <tcgen05/models/module.h>
 
 #include <tlm>

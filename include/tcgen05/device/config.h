@@ -1,4 +1,4 @@
-// The settings of `models::Accelerator`, apart from its tensor core's. Users reach them through
+// The settings of `models::Accelerator`, apart from its tensor core's. They are a part of
 // `models::AcceleratorConfig`. See docs/platform.md.
 #pragma once
 
@@ -21,19 +21,20 @@ struct DmaConfig {
     DmiLatency dmi_latency = DmiLatency::per_burst;
 };
 
-}  // namespace tcgen05::models
-
-namespace tcgen05::detail {
-
 struct DeviceConfig {
     std::size_t job_queue_depth = 8;  ///< Unfinished jobs, the running one included [1, 2^16].
     /// Holds all the operands of one tile [2^12, 2^30]. The device has two such buffers.
     std::size_t tile_bytes = std::size_t{8} << 20;
-    Cycles register_cycles = 10;  ///< The time of a register access [0, 2^30].
-    models::DmaConfig dma;
+    /// The time of a register access [1, 2^30]. With none, a driver would poll for ever.
+    Cycles register_cycles = 10;
+    DmaConfig dma;
 };
 
+}  // namespace tcgen05::models
+
+namespace tcgen05::detail {
+
 /// Throws `Error` for a setting outside its bounds.
-void require_legal(const DeviceConfig& config);
+void require_legal(const models::DeviceConfig& config);
 
 }  // namespace tcgen05::detail
