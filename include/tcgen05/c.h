@@ -2,6 +2,7 @@
  *
  * Every call is reentrant, and one that fails writes nothing but `error`, which may be null.
  * A struct's `size` is its `sizeof`, by which a later library knows the fields that you have.
+ * In a struct that the library makes it is never above yours, so you may copy that struct.
  * The operation, the target, the views and the error have none, and never change. */
 #ifndef TCGEN05_DETAIL_C_H
 #define TCGEN05_DETAIL_C_H
@@ -143,9 +144,12 @@ typedef struct tcgen05_mutable_view {
     size_t offset;
 } tcgen05_mutable_view;
 
-/* A row-major view of an array (not a pointer) of 8-, 16- or 32-bit words. */
+/* A row-major view of a flat array (not a pointer) of 8-, 16- or 32-bit words. They are read as
+ * raw words, so `float` suits f32 and tf32 only: tcgen05_encode makes the others. */
 #define TCGEN05_VIEW(array, rows, columns) \
-    { (array), sizeof(array), 8 * sizeof *(array), (rows), (columns), (columns), 1, 0 }
+    { (array), sizeof(array), TCGEN05_DETAIL_ITEM_BITS(array), (rows), (columns), (columns), 1, 0 }
+/* The minus does not compile for an array of arrays, whose rows would pass for containers. */
+#define TCGEN05_DETAIL_ITEM_BITS(array) (8 * sizeof *(array) + 0 * sizeof(-*(array)))
 
 /* D = A x B + C, of any size. Start from `{sizeof request}`: zero is every field's default. */
 typedef struct tcgen05_request {

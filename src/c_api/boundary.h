@@ -38,7 +38,8 @@ Value& required(Value* pointer, std::string_view what) {
     return *pointer;
 }
 
-/// A struct with a size field. There is one version of each so far.
+/// A struct with a size field. There is one version of each so far. Callers copy those that we
+/// make, so once a struct grows, ours must state a size that the caller has room for.
 template <typename Struct>
 Struct& sized(Struct* pointer, std::string_view what) {
     Struct& value = required(pointer, what);

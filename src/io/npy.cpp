@@ -191,6 +191,7 @@ Array NpyFile::array() const& {
 
 void write_npy(const fs::path& path, Format format, const View& words,
                const std::vector<std::size_t>& shape) {
+    require_inside("the matrix", words, format);
     write_npy_words(path, kind_of(format), info(format).bits, words, shape);
 }
 

@@ -67,6 +67,10 @@ void require_inside(std::string_view what, const View& view, int word_bits) {
              ", but no dimension may exceed ", max_dimension);
     }
     if (view.empty()) return;
+    if (view.holds_floats && word_bits < 32) {
+        fail(ErrorCode::buffer, what, " is a buffer of float, but must hold ", word_bits,
+             "-bit words");
+    }
     const int bits = view.container_bits;
     require_container(what, bits);
     if (bits < word_bits) {

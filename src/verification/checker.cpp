@@ -117,7 +117,7 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
     const int word_bits = info(request.operation.d_type).bits;
     try {
         require_shape("the design's D", d, request.m(), request.n(), "M x N");
-        require_inside("the design's D", d, word_bits);
+        require_inside("the design's D", d, request.operation.d_type);
     } catch (const Error& error) {
         return failure(expected, tag, [&] { return error.what(); });
     }

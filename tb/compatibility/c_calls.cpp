@@ -112,6 +112,12 @@ TEST(PromisedC, FindsTheDatapathOfAWrongWord) {
     if (rule->target != nullptr) nearby.target = *rule->target;
     nearby.datapath = rule->datapath;
     EXPECT_EQ(word_of(nearby), 0U);
+    size_t largest_size = 0;
+    for (size_t i = 0; i < found->count; ++i) {
+        const tcgen05_datapath* path = found->rules[i]->datapath;
+        if (path != nullptr && path->size > largest_size) largest_size = path->size;
+    }
+    EXPECT_EQ(largest_size, size_as_built<tcgen05_datapath>(48));  // So that a copy is whole.
     tcgen05_free_rules(found);
 
     tcgen05_datapath own{};
@@ -133,6 +139,8 @@ TEST(PromisedC, GeneratesAVectorWithItsResult) {
     uint32_t word = 0;
     EXPECT_EQ(tcgen05_dot(vector->request, 1, 2, &word, nullptr), TCGEN05_OK);
     EXPECT_EQ(word, vector->d[5]);
+    // A program built with 0.1.0 copies only the bytes that it knows.
+    EXPECT_LE(vector->request->size, size_as_built<tcgen05_request>(520));
     tcgen05_free_vector(vector);
 }
 

@@ -48,6 +48,8 @@ TEST(InterleavedScales, AreTheReshapeThatFrameworksUse) {
     const Matrix back = deinterleave_scales(stored, rows, blocks);
     EXPECT_EQ(decode(Format::u8, back), std::vector<double>(scales.begin(), scales.end()));
     expect_error(ErrorCode::shape, "take 1024", [&] { deinterleave_scales(stored, 128, blocks); });
+    const std::vector<float> values{1};
+    expect_error(ErrorCode::buffer, "of float", [&] { interleave_scales(view(values, 1, 1)); });
 }
 
 TEST(InterleavedScales, GoIntoGemmAsCheckpointsHoldThem) {

@@ -127,6 +127,10 @@ TEST_F(Npy, WritesWhatNumPyWould) {
               npy<std::uint16_t>("<f2", "(4,)", {0x3c00, 0xc000, 0x4000, 0}));
     EXPECT_EQ(written(Format::bf16, {4}),
               npy<std::uint16_t>("<V2", "(4,)", {0x3f80, 0xc000, 0x4000, 0}));
+    for (const Format format : {Format::f16, Format::s32}) {
+        expect_error(ErrorCode::buffer, "a buffer of float",
+                     [&] { io::write_npy(scratch_ / "d.npy", format, view(six_, 2, 3), {6}); });
+    }
     expect_error(ErrorCode::shape, "cannot have the shape (5,)",
                  [&] { written(Format::f32, {5}); });
 }
