@@ -43,13 +43,16 @@ class Quantised(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """What `compare` found."""
+    """What `compare` found. It is true if every word is the same."""
 
     mismatches: int  #: Words that differ in any bit.
     nan_mismatches: int  #: Those where just one side is NaN. They have no distance.
     largest_ulps: int
     mean_ulps: float
     position: tuple[int, ...] | None  #: Of the largest distance, or else of the first mismatch.
+
+    def __bool__(self) -> bool:
+        return self.mismatches == 0
 
 
 def _as_values(name: str, value: Input) -> Array:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from . import _core
 from ._arguments import integer, text
 from ._arrays import format_name
-from ._config import ConfigLike, as_json
+from ._config import ConfigLike, as_json, read_config
 from ._operations import OperationLike, parse_operation
 
 Limit: TypeAlias = Literal["array", "smem", "issue", "latency", "l2", "dram"]
@@ -58,18 +58,28 @@ class GemmTiming:
 
 def instruction_timing(
     op: OperationLike,
-    m: int = 128,
-    n: int = 256,
+    m: int | None = None,
+    n: int | None = None,
     *,
-    cta_group: int = 1,
-    a_from: Literal["smem", "tmem"] = "smem",
+    cta_group: int | None = None,
+    a_from: Literal["smem", "tmem"] | None = None,
     ws: bool = False,
     config: ConfigLike = None,
 ) -> Timing:
-    """The interval, latency and limit of one tcgen05.mma."""
-    shape = integer("m", m), integer("n", n), integer("cta_group", cta_group)
+    """The interval, latency and limit of one tcgen05.mma, by default the configuration's."""
+    machine = read_config(config)
+    given = {"m": m, "n": n, "cta_group": cta_group, "a_from": a_from}
+    shape = machine["timing"]["instruction"] | {
+        key: value for key, value in given.items() if value is not None
+    }
     found = _core.instruction_timing(
-        parse_operation(op).name, *shape, text("a_from", a_from), bool(ws), as_json(config)
+        parse_operation(op).name,
+        integer("m", shape["m"]),
+        integer("n", shape["n"]),
+        integer("cta_group", shape["cta_group"]),
+        text("a_from", shape["a_from"]),
+        bool(ws),
+        as_json(machine),
     )
     return Timing(**json.loads(found))
 

@@ -160,6 +160,8 @@ def test_compare_finds_the_worst_word():
     got[0, 0, 1] = np.nan
     got[0, 2, 0] += 2**-23
     got[1, 1, 3] += 5 * 2**-23
+    assert tcgen05.compare(d, d)
+    assert not tcgen05.compare(d, got)
     assert astuple(tcgen05.compare(d, got)) == (3, 1, 5, 6 / 23, (1, 1, 3))
     assert tcgen05.compare(d.view(np.uint32), got) == tcgen05.compare(d, got)
     found = tcgen05.compare([0, 0x3C00], [0x8000, 0x3C02], format="f16")

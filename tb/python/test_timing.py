@@ -13,6 +13,12 @@ def test_an_instruction():
     assert (wide.interval, wide.limit, wide.measured) == (96, "smem", False)
 
 
+def test_an_instruction_is_the_configurations_by_default():
+    config = {"timing.instruction": {"n": 64, "a_from": "tmem"}}
+    assert tcgen05.instruction_timing("bf16", config=config).interval == 128 * 64 * 16 // 4096
+    assert tcgen05.instruction_timing("bf16", a_from="smem", config=config).interval == 48
+
+
 def test_a_gemm_on_the_machine_of_a_file(tmp_path):
     path = tmp_path / "one.json"
     path.write_text('{"timing.sm_count": 1}')
