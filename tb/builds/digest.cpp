@@ -22,10 +22,13 @@ namespace {
 
 constexpr unsigned threads = 4;
 
-/// FNV-1a, on whole words.
+/// FNV-1a on whole words, with the top half folded down so that two flipped signs do not cancel.
 class Digest {
 public:
-    void add_word(std::uint64_t word) { value_ = (value_ ^ word) * 0x100000001b3; }
+    void add_word(std::uint64_t word) {
+        value_ = (value_ ^ word) * 0x100000001b3;
+        value_ ^= value_ >> 32;
+    }
     void add_number(double number) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, &number, sizeof bits);

@@ -9,7 +9,7 @@ target_compile_options(promised_core_tests PRIVATE
     $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wno-missing-field-initializers>)
 
 # The instruction front ends, the accelerator, the modules and the C interface.
-include(${CMAKE_CURRENT_SOURCE_DIR}/front_ends.cmake OPTIONAL)
+include(${CMAKE_CURRENT_SOURCE_DIR}/front_ends.cmake)
 
 if(TCGEN05_APPS AND TARGET tcgen05::tlm AND TARGET tcgen05_python)
     get_target_property(python tcgen05_python INTERPRETER)
