@@ -40,6 +40,7 @@ add_executable(tcgen05_cli
     ${commands}
     golden_folder.cpp
     main.cpp
+    outputs.cpp
     simulator_results.cpp
     validation.cpp
     validation_report.cpp)

@@ -33,6 +33,9 @@ void declare(CLI::App& parser, const Option& option) {
 /// A status if the program is to end here, which is also how --help and --version do.
 std::optional<Status> parse(CLI::App& parser, int argc, char** argv) {
     parser.set_version_flag("--version", program_version());
+    parser.failure_message([](const CLI::App*, const CLI::Error& error) {
+        return concat("error: ", error.what(), "\nRun with --help for more information.\n");
+    });
     try {
         parser.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -78,6 +81,9 @@ int run_one_of(const std::vector<Command>& commands, int argc, char** argv) {
     return exit_status([&] {
         CLI::App parser("A bit-exact, timed model of NVIDIA's Blackwell tensor core", "tcgen05");
         parser.require_subcommand(0, 1);
+        if (argc > 1 && argv[1][0] != '-') {
+            find_by_name(commands, argv[1], ErrorCode::value, "command");
+        }
         for (const Command& command : commands) {
             CLI::App* subparser = parser.add_subcommand(command.name, command.summary);
             for (const Option& option : command.options) declare(*subparser, option);

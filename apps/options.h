@@ -1,6 +1,7 @@
 // Options that several commands take.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <type_traits>
@@ -11,7 +12,6 @@
 
 #include "command.h"
 #include "io/json.h"
-#include "io/output_file.h"
 #include "support/parsing.h"
 #include "timing/parameters.h"
 
@@ -67,13 +67,6 @@ Number parse_number(std::string_view text) {
     return value;
 }
 
-/// Fails before the long work, and keeps no temporary file that an interrupt would leave behind.
-inline void require_writable(const std::string& path) {
-    std::error_code ignored;
-    if (std::filesystem::is_fifo(path, ignored)) return;  // Its reader would see the end.
-    const io::OutputFile trial(path);
-}
-
 /// `--config` and `--set`, which describe the machine.
 inline std::vector<Option> config_options() {
     return {{"--config", "FILE.json", "A machine other than the B200: its timing, its datapath"},
@@ -94,6 +87,13 @@ inline ModelConfig with_settings(ModelConfig config, const Arguments& arguments)
     return config;
 }
 
+inline bool sets_key(const Arguments& arguments, const std::string& start) {
+    const std::vector<std::string>& settings = arguments.all("--set");
+    return std::any_of(settings.begin(), settings.end(), [&](const std::string& setting) {
+        return lower_case(setting).rfind(start, 0) == 0;
+    });
+}
+
 inline ModelConfig chosen_config(const Arguments& arguments) {
     const bool has_file = arguments.has("--config");
     return with_settings(has_file ? io::read_config(arguments.text("--config")) : ModelConfig{},
@@ -108,6 +108,14 @@ inline ModelConfig chosen_computing_config(const Arguments& arguments) {
              "timing_only is set, but this command is for results. Add --set "
              "timing_only=false, or use `tcgen05 timing`");
     }
+    return config;
+}
+
+/// The machine whose arithmetic replaces that of vector files, if the user names one. Without a
+/// datapath, it has that of each record's target.
+inline std::optional<ModelConfig> replacing_machine(const Arguments& arguments) {
+    const ModelConfig config = chosen_computing_config(arguments);
+    if (!arguments.has("--config") && !sets_key(arguments, "datapath")) return std::nullopt;
     return config;
 }
 

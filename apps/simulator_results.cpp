@@ -13,6 +13,7 @@
 #include "explain/operands.h"
 #include "io/hex_words.h"
 #include "io/memh.h"
+#include "machine/own_datapath.h"
 #include "options.h"
 #include "support/text.h"
 #include "validation_report.h"
@@ -151,14 +152,14 @@ Status check_simulator_results(const std::vector<std::filesystem::path>& vector_
     const std::string results_file = arguments.text("--results");
     const std::vector<io::MemhWord> results = io::read_memh(results_file);
     Console console;
-    const std::optional<PartialDatapath> own_datapath = chosen_computing_config(arguments).datapath;
+    const std::optional<ModelConfig> machine = replacing_machine(arguments);
     ResultCheck check;
     check.options.machine = machine_arguments(arguments);
     for (const std::filesystem::path& file : vector_files) {
         io::VectorReader reader(file, [&](const std::string& message) { console.warn(message); });
         while (std::optional<io::VectorRecord> record = reader.next()) {
-            if (own_datapath) {
-                record->datapath = complete(*own_datapath, record->operation, record->target);
+            if (machine) {
+                record->datapath = datapath_of(*machine, record->operation, record->target);
                 mma(record->request(record->d));
             }
             check.add(file, *record, results);

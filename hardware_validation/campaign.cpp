@@ -10,6 +10,7 @@
 #include "console.h"
 #include "io/hex_words.h"
 #include "io/output_file.h"
+#include "io/output_path.h"
 #include "support/text.h"
 
 namespace tcgen05::hw {
@@ -170,7 +171,8 @@ void Campaign::add_error(const std::string& message) {
 }
 
 void Campaign::write_report() const {
-    if (!report_file_) return;
+    // A stream cannot be written over, so it gets the final report alone.
+    if (!report_file_ || (io::is_stream(*report_file_) && !report_.ended)) return;
     io::OutputFile file(partial_file_ && !report_.ended ? *partial_file_ : *report_file_);
     file.write(to_json(report_).indented() + '\n');
     file.commit();

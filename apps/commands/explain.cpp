@@ -4,6 +4,7 @@
 #include "console.h"
 #include "explain_operands.h"
 #include "io/word_report.h"
+#include "machine/own_datapath.h"
 #include "options.h"
 
 namespace tcgen05::cli {
@@ -64,11 +65,13 @@ Status run_explain(const Arguments& arguments) {
     const io::VectorRecord record = chosen_record(arguments, console);
     Request request = record.request({});
     if (arguments.has("--arch") || arguments.has("--instruction")) {
-        request.target = chosen_target(arguments);
+        request.target =
+            parse_target(arguments.text("--arch", std::string(name(request.target.arch))),
+                         arguments.text("--instruction"));
         request.datapath.reset();
     }
-    if (const auto own = chosen_computing_config(arguments).datapath) {
-        request.datapath = complete(*own, request.operation, request.target);
+    if (const std::optional<ModelConfig> machine = replacing_machine(arguments)) {
+        request.datapath = datapath_of(*machine, request.operation, request.target);
     }
     const std::size_t row = chosen_index(arguments, "--row", request.m());
     const std::size_t column = chosen_index(arguments, "--column", request.n());

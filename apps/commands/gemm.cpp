@@ -12,6 +12,7 @@
 #include "console.h"
 #include "machine/own_datapath.h"
 #include "options.h"
+#include "outputs.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -155,19 +156,21 @@ Status run_gemm(const Arguments& arguments) {
     const auto start = std::chrono::steady_clock::now();
     GemmRequest request = chosen_settings(arguments);
     const ModelConfig config = chosen_computing_config(arguments);
-    if (config.datapath)
-        request.datapath = complete(*config.datapath, request.operation, request.target);
+    request.datapath = datapath_of(config, request.operation, request.target);
     GemmOptions options;
     options.host.threads = chosen(arguments, "--threads", parse_number<unsigned>).value_or(0);
     options.measure_error = arguments.has("--error");
-    const std::string out = arguments.text("--out");
-    require_writable(out);
+    // Not --c, since D may replace the accumulator.
+    const std::string out = checked_output(
+        arguments.text("--out"),
+        paths_of(arguments, {"--a", "--b", "--scale-a", "--scale-b", "--metadata", "--config"}));
 
     const std::deque<io::NpyFile> files = read_arrays(arguments, request);
     const GemmResult result = compute(request, options);
     const Timing timing =
         mma_timing(request.operation, result.d.rows(), result.d.columns(), result.k, config.timing);
     io::write_npy(out, result.out_type, result.d, result.shape);
+    keep_report_out_of(out);
 
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     const GemmReport report{request, result, out, config.timing, timing, elapsed.count()};
@@ -180,7 +183,7 @@ Status run_gemm(const Arguments& arguments) {
 Command gemm_command() {
     constexpr Option::Count required = Option::Count::required;
     const std::vector<Option> files{
-        {"--a", "A.npy", "M x K. Floats are values; integers and voids are raw words", required},
+        {"--a", "A.npy", "M x K. Unsigned integers and voids are raw words", required},
         {"--b", "B.npy", "K x N", required},
         {"--c", "C.npy", "M x N, or a row or column to repeat; zero by default"},
         {"--out", "D.npy", "Where to write D = A x B + C", required}};

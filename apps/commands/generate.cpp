@@ -10,8 +10,10 @@
 
 #include "console.h"
 #include "io/memh.h"
+#include "io/output_path.h"
 #include "machine/own_datapath.h"
 #include "options.h"
+#include "outputs.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -126,27 +128,26 @@ void print_coverage_json(const Batch& batch, const CornerCoverage& coverage) {
     print_json(json);
 }
 
-void require_two_outputs(const std::string& out, const std::string& hex_out) {
-    const auto resolved = [](const std::string& path) {
-        return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    };
-    if (resolved(out) == resolved(hex_out)) {
-        fail(ErrorCode::value, "--out and --hex name the same file");
-    }
+std::optional<std::string> chosen_output(const Arguments& arguments, const std::string& option) {
+    if (!arguments.has(option)) return std::nullopt;
+    return checked_output(arguments.text(option), paths_of(arguments, {"--config"}));
 }
 
 Status generate_vectors(const Arguments& arguments) {
     const Batch batch = chosen_batch(arguments);
     const GeneratorConfig& config = batch.config();
+    const std::optional<std::string> out = chosen_output(arguments, "--out");
+    const std::optional<std::string> hex_out = chosen_output(arguments, "--hex");
+    if (out && hex_out && io::destination_of(*out) == io::destination_of(*hex_out)) {
+        fail(ErrorCode::value, "--out and --hex name the same file");
+    }
     std::optional<io::VectorWriter> vectors;
     std::optional<io::MemhWriter> memory;
-    if (arguments.has("--out")) {
-        vectors.emplace(arguments.text("--out"),
-                        io::VectorHeader{io::Origin::model, config.target, batch.own_datapath, "",
-                                         program_version() + ": " + batch.title()});
+    if (out) {
+        vectors.emplace(*out, io::VectorHeader{io::Origin::model, config.target, batch.own_datapath,
+                                               "", program_version() + ": " + batch.title()});
     }
-    if (arguments.has("--hex")) memory.emplace(arguments.text("--hex"), batch.title(), batch.first);
-    if (vectors && memory) require_two_outputs(arguments.text("--out"), arguments.text("--hex"));
+    if (hex_out) memory.emplace(*hex_out, batch.title(), batch.first);
 
     CornerCoverage coverage(batch.generator);
     {
@@ -168,6 +169,8 @@ Status generate_vectors(const Arguments& arguments) {
     if (memory) memory->flush();  // So that a full disk keeps both of the old files.
     if (vectors) vectors->commit();
     if (memory) memory->commit();
+    if (out) keep_report_out_of(*out);
+    if (hex_out) keep_report_out_of(*hex_out);
     (arguments.has("--json") ? print_coverage_json : print_coverage_text)(batch, coverage);
     return Status::success;
 }

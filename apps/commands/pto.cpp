@@ -6,17 +6,20 @@
 #include "io/limits.h"
 #include "io/npy_header.h"
 #include "io/pto_job.h"
+#include "machine/own_datapath.h"
 #include "options.h"
+#include "outputs.h"
 #include "support/parsing.h"
 
 namespace tcgen05::cli {
 namespace {
 
-io::PtoJob read_pto_job(const std::filesystem::path& path) {
+/// Adds the tiles' files to `inputs`.
+io::PtoJob read_pto_job(const std::filesystem::path& path, Paths& inputs) {
     const std::string text = io::read_text(path, io::max_pto_job_bytes);
     std::optional<io::NpyFile> file;
     const auto load = [&](std::string_view name) {
-        return file.emplace(path.parent_path() / name).array();
+        return file.emplace(inputs.emplace_back(path.parent_path() / name)).array();
     };
     return within(path.string(), [&] { return io::PtoJob(io::Json::parse(text), load); });
 }
@@ -39,7 +42,7 @@ std::string describe_pto_tile(const pto::Tile& tile) {
 }
 
 void print_pto_text(const io::PtoJob& job, const std::optional<std::string>& out,
-                    const TimingConfig& config) {
+                    const ModelConfig& config) {
     print_field("opcode", name(job.instruction().opcode));
     print_field("A", describe_pto_tile(*job.instruction().a));
     print_field("B", describe_pto_tile(*job.instruction().b));
@@ -50,8 +53,11 @@ void print_pto_text(const io::PtoJob& job, const std::optional<std::string>& out
     print_field("route", format_plan(plan));
     if (!plan.condition.empty()) print_field("condition", plan.condition);
     if (const std::optional<lowering::Execution>& run = job.execution()) {
+        if (is_own_datapath(config, plan.operation)) {
+            print_field("arithmetic", detail::own_datapath_label);
+        }
         print_field("requests", concat(run->requests));
-        print_field("modelled time", format_time(run->cycles, config));
+        print_field("modelled time", format_time(run->cycles, config.timing));
     }
     if (out) print_field("written", printable(*out));
 }
@@ -62,7 +68,8 @@ Status run_pto(const Arguments& arguments) {
     const ModelConfig config =
         only_checks ? chosen_config(arguments) : chosen_computing_config(arguments);
     const std::filesystem::path path = arguments.text("job");
-    io::PtoJob job = read_pto_job(path);
+    Paths inputs = paths_of(arguments, {"job", "--config"});
+    io::PtoJob job = read_pto_job(path, inputs);
     for (const std::string& warning : job.verdict().warnings) Console().warn(warning);
 
     std::optional<std::string> out;
@@ -71,17 +78,24 @@ Status run_pto(const Arguments& arguments) {
         if (!file && !arguments.has("--out")) {
             fail(ErrorCode::value, R"(the job names no file for "d": add one, --out or --check)");
         }
-        out = arguments.text("--out", (path.parent_path() / file.value_or("")).string());
+        if (const std::optional<std::string>& c = job.c_file()) {  // D may replace the accumulator.
+            inputs.erase(std::find(inputs.begin(), inputs.end(), path.parent_path() / *c));
+        }
+        out = checked_output(
+            arguments.text("--out", (path.parent_path() / file.value_or("")).string()), inputs);
         DirectExecutor executor(config);
         job.execute(executor);
         write_pto_tile(*out, job.d());
+        keep_report_out_of(*out);
     }
     if (arguments.has("--json")) {
         io::Json json = job.report();
+        json.set("own_datapath", out ? is_own_datapath(config, job.plan().operation) : io::Json());
+        json.set("b200_timing", out ? is_b200(config.timing) : io::Json());
         json.set("out", out);
         print_json(json);
     } else {
-        print_pto_text(job, out, config.timing);
+        print_pto_text(job, out, config);
     }
     return job.legal() ? Status::success : Status::negative;
 }

@@ -6,7 +6,9 @@
 
 #include "console.h"
 #include "io/output_file.h"
+#include "io/output_path.h"
 #include "options.h"
+#include "outputs.h"
 #include "support/threads.h"
 #include "sweep/journal.h"
 #include "sweep/rows.h"
@@ -170,6 +172,13 @@ private:
     std::size_t done_ = 0;
 };
 
+void warn_of_varied_settings(const Arguments& arguments, Sweep& sweep) {
+    for (const SweepAxis& axis : sweep.axes) {
+        if (!sets_key(arguments, axis.key + '=')) continue;
+        sweep.warnings.push_back(concat("--set ", axis.key, R"( changes nothing: "vary" has it)"));
+    }
+}
+
 Status run_sweep(const Arguments& arguments) {
     namespace fs = std::filesystem;
     const Shard shard = chosen(arguments, "--shard", parse_shard).value_or(Shard{});
@@ -179,17 +188,11 @@ Status run_sweep(const Arguments& arguments) {
         sweep.base = io::read_config(sweep.inputs.emplace_back(arguments.text("--config")));
     }
     sweep.base = with_settings(sweep.base, arguments);
+    warn_of_varied_settings(arguments, sweep);
     if (sweep.base.timing_only) sweep.error_sample = 0;
 
-    const fs::path out = arguments.text("--out");
-    std::error_code ignored;
-    for (const fs::path& input : sweep.inputs) {
-        if (fs::equivalent(out, input, ignored)) {
-            fail(ErrorCode::file, "--out is ", out.string(), ", which the sweep reads");
-        }
-    }
-    require_writable(out);
-    const bool is_file = !fs::is_other(out, ignored);  // Nothing can lie beside a pipe.
+    const fs::path out = checked_output(arguments.text("--out"), sweep.inputs);
+    const bool is_file = !io::is_stream(out);
 
     std::string summary;
     {
@@ -198,7 +201,7 @@ Status run_sweep(const Arguments& arguments) {
         SweepRun run(sweep, shard, console);
         run.plan();
         if (is_file) {
-            const fs::path place = fs::is_symlink(out) ? fs::weakly_canonical(out) : out;
+            const fs::path place = fs::is_symlink(out) ? io::destination_of(out) : out;
             run.keep_journal(place.string() + ".partial", arguments.has("--resume"));
         }
         run.compute(thread_count(threads));

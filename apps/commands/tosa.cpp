@@ -9,7 +9,9 @@
 #include "console.h"
 #include "io/npy_header.h"
 #include "io/tosa_report.h"
+#include "machine/own_datapath.h"
 #include "options.h"
+#include "outputs.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -169,13 +171,16 @@ Status run_matmul(const Arguments& arguments, const MlirOperation& operation) {
                                       .value_or(tosa::Options{}.restart_k);
     tosa::Checked checked = check(operation);
     if (!checked.verdict.legal()) return check_matmuls(arguments, {operation});
-    const std::string out = arguments.text("--out");
-    require_writable(out);
+    const std::string out = checked_output(
+        arguments.text("--out"),
+        paths_of(arguments, {"FILE.mlir", "--a", "--b", "--scale-a", "--scale-b", "--config"}));
     const tosa::Result result = execute_matmul(arguments, operation, config, restart_k);
     write_tosa_result(out, result);
+    keep_report_out_of(out);
 
     const lowering::Execution& execution = result.execution;
     checked.plan = execution.plan;
+    const bool own_datapath = is_own_datapath(config, execution.plan.operation);
     if (arguments.has("--json")) {
         io::Json json = tosa_json(operation, checked);
         io::Json shape = io::Json::array();
@@ -185,11 +190,13 @@ Status run_matmul(const Arguments& arguments, const MlirOperation& operation) {
         json.set("restart_k", restart_k);
         json.set("requests", execution.requests);
         json.set("cycles", execution.cycles);
+        json.set("own_datapath", own_datapath);
         json.set("b200_timing", is_b200(config.timing));
         print_json(json);
         return Status::success;
     }
     print_matmul(arguments.text("FILE.mlir"), operation, checked);
+    if (own_datapath) print_field("arithmetic", detail::own_datapath_label);
     print_field("output", concat(result.shape[0], " x ", result.shape[1], " x ", result.shape[2],
                                  " of ", name(result.type), " in ", out));
     print_field("requests", concat(execution.requests));

@@ -6,6 +6,7 @@
 
 #include "console.h"
 #include "golden_folder.h"
+#include "machine/own_datapath.h"
 #include "options.h"
 #include "simulation.h"
 #include "simulator_results.h"
@@ -62,7 +63,7 @@ double size_of(const fs::path& file) {
 }
 
 Validation replay_files(const std::vector<fs::path>& files,
-                        const std::optional<PartialDatapath>& own_datapath, Executor& executor) {
+                        const std::optional<ModelConfig>& machine, Executor& executor) {
     double all_bytes = 0;
     for (const fs::path& file : files) all_bytes += size_of(file);
     double earlier_bytes = 0;
@@ -73,10 +74,10 @@ Validation replay_files(const std::vector<fs::path>& files,
         const std::string label = printable(file.filename().string());
         io::VectorReader reader(file, [&](const std::string& message) { console.warn(message); });
         io::VectorHeader header = reader.header();
-        if (own_datapath) header.datapath = own_datapath;
+        if (machine && machine->datapath) header.datapath = machine->datapath;
         while (std::optional<io::VectorRecord> record = reader.next()) {
-            if (own_datapath) {
-                record->datapath = complete(*own_datapath, record->operation, record->target);
+            if (machine) {
+                record->datapath = datapath_of(*machine, record->operation, record->target);
             }
             validation.add(file, header, *record, io::replay(*record, executor));
             const double bytes = earlier_bytes + static_cast<double>(reader.bytes_read());
@@ -98,8 +99,8 @@ Status validate(const Arguments& arguments) {
         report.via_tlm ? make_tlm_executor(options)
                        : std::make_unique<DirectExecutor>(ModelConfig{}, options);
 
-    const Validation validation = replay_files(
-        chosen_files(arguments), chosen_computing_config(arguments).datapath, *executor);
+    const Validation validation =
+        replay_files(chosen_files(arguments), replacing_machine(arguments), *executor);
     if (arguments.has("--json")) {
         print_as_json(validation, report);
     } else {

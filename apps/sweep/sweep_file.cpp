@@ -83,6 +83,7 @@ void read_axes(const io::JsonFields& vary, Sweep& sweep) {
     std::set<std::string> keys;
     std::size_t points = sweep.workloads.size();
     for (io::JsonFields::Leaf& leaf : vary.leaves()) {
+        if (io::is_empty_group(leaf)) continue;
         if (!keys.insert(leaf.key).second) {
             fail(ErrorCode::file, "key ", io::quote(leaf.key), " is given twice");
         }

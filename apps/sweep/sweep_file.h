@@ -10,6 +10,7 @@
 #include <tcgen05/config.h>
 #include <tcgen05/gemm_timing.h>
 
+#include "machine/own_datapath.h"
 #include "sweep/workloads.h"
 
 namespace tcgen05::cli {
@@ -28,9 +29,7 @@ struct SweepPoint {
     Distribution distribution = Distribution::normal;
     std::uint64_t seed = 0;
 
-    std::optional<Datapath> datapath() const {
-        return config.datapath ? complete(*config.datapath, operation, target) : std::nullopt;
-    }
+    std::optional<Datapath> datapath() const { return datapath_of(config, operation, target); }
 };
 
 struct SweepAxis {

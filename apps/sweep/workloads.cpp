@@ -107,6 +107,11 @@ public:
             fail(ErrorCode::value, column, " is ", io::quote(text),
                  ", but must be a whole number from 1 up, with all its digits");
         }
+        if (text.size() == 3 && text.front() == '0') {
+            fail(ErrorCode::value, column, " is ", io::quote(text),
+                 ", like the end of a size such ",
+                 "as 4,096: put quotes around a cell that holds the separator");
+        }
         return parse_number<std::size_t>(digits);
     }
 
@@ -114,6 +119,11 @@ private:
     bool comma_groups_ = false;
     bool point_groups_ = false;
 };
+
+bool names_a_total(std::string_view name) {
+    const std::string word = lower_case(name);
+    return word.find("total") != std::string::npos || word == "sum";
+}
 
 class WorkloadTable {
 public:
@@ -145,10 +155,14 @@ public:
                 sizes[i] = reader.read(header_[size_columns_[i]], cell(cells, size_columns_[i]));
             }
             const std::string name(name_column_ ? cell(cells, *name_column_) : "");
-            if (sizes == sums && lower_case(name).find("total") != std::string::npos) {
+            if (sizes == sums && names_a_total(name)) {
                 warnings.push_back(
                     concat("line ", line, " is the columns' total, and is left out"));
                 return;
+            }
+            if (sizes == sums && found.size() > 1) {
+                warnings.push_back(concat("line ", line, " is run, though it equals the columns' ",
+                                          "total. Name it Total to leave it out"));
             }
             found.push_back(checked_workload(name, sizes));
             for (std::size_t i = 0; i < sizes.size(); ++i) sums[i] += sizes[i];

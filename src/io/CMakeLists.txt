@@ -27,6 +27,7 @@ add_library(tcgen05_io STATIC
     npy.cpp
     npy_header.cpp
     output_file.cpp
+    output_path.cpp
     pto_job.cpp
     pto_post.cpp
     pto_tiles.cpp

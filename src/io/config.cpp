@@ -1,13 +1,13 @@
 #include <tcgen05/io/config.h>
 
 #include <array>
-#include <cmath>
 #include <set>
 
 #include "io/config_json.h"
 #include "io/datapath_json.h"
 #include "io/input_file.h"
 #include "io/limits.h"
+#include "io/numbers.h"
 #include "support/parsing.h"
 #include "timing/parameters.h"
 
@@ -17,23 +17,6 @@ namespace {
 constexpr std::string_view config_format = "tcgen05-config";
 constexpr std::string_view timing_prefix = "timing.";
 constexpr std::string_view datapath_prefix = "datapath.";
-
-double real_number(std::string_view text) {
-    const std::optional<double> value = to_number<double>(text);
-    if (!value) fail(ErrorCode::value, quote(text), " is not a number");
-    return *value;
-}
-
-/// Takes 1.85e9 too. A double holds every number within the bounds of a setting.
-std::uint64_t whole_number(std::string_view text, std::uint64_t lowest, std::uint64_t highest) {
-    const double value = real_number(text);
-    if (value != std::trunc(value) || value < static_cast<double>(lowest) ||
-        value > static_cast<double>(highest)) {
-        fail(ErrorCode::value, quote(text), " is not a whole number from ", lowest, " to ",
-             highest);
-    }
-    return static_cast<std::uint64_t>(value);
-}
 
 bool truth(std::string_view text) {
     const std::string word = lower_case(text);
@@ -57,11 +40,11 @@ constexpr std::array<OtherSetting, 6> other_settings{{
          require_array_scale(real_number(text));
          config.timing.array_scale = real_number(text); }},
     {"timing.instruction.m", [](ModelConfig& config, std::string_view text) {
-         config.timing.instruction.m = whole_number(text, 64, 256); }},
+         config.timing.instruction.m = whole_number(text, 64U, 256U); }},
     {"timing.instruction.n", [](ModelConfig& config, std::string_view text) {
-         config.timing.instruction.n = whole_number(text, 8, 256); }},
+         config.timing.instruction.n = whole_number(text, 8U, 256U); }},
     {"timing.instruction.cta_group", [](ModelConfig& config, std::string_view text) {
-         config.timing.instruction.cta_group = static_cast<int>(whole_number(text, 1, 2)); }},
+         config.timing.instruction.cta_group = whole_number(text, 1, 2); }},
     {"timing.instruction.a_from", [](ModelConfig& config, std::string_view text) {
          config.timing.instruction.a_from = parse_a_source(text); }},
 }};
@@ -79,6 +62,23 @@ std::vector<std::string> setting_keys() {
     for (const std::string_view field : datapath_keys)
         keys.push_back(concat(datapath_prefix, field));
     return keys;
+}
+
+/// A setting inside the group `key`, such as timing.instruction. Nothing if it is no group.
+std::optional<std::string> first_inside(const std::string& key) {
+    for (const std::string& each : setting_keys()) {
+        if (each.rfind(key + '.', 0) == 0) return each;
+    }
+    return std::nullopt;
+}
+
+void require_known(const std::string& key, const std::vector<std::string>& known) {
+    if (std::find(known.begin(), known.end(), key) != known.end()) return;
+    if (const std::optional<std::string> inside = first_inside(key)) {
+        fail(ErrorCode::file, "key ", quote(key), " takes no value, but holds others, such as ",
+             *inside);
+    }
+    reject_key(key, known);
 }
 
 /// `key` is one of `setting_keys`.
@@ -115,24 +115,20 @@ void set(ModelConfig& config, std::string_view key, std::string_view value) {
     static const std::vector<std::string> keys = setting_keys();
     const std::string wanted = lower_case(key);
     if (wanted == "datapath" && value == "null") return config.datapath.reset();
-    if (std::find(keys.begin(), keys.end(), wanted) == keys.end()) reject_key(key, keys);
+    require_known(wanted, keys);
     within(wanted, [&] { set_known(config, wanted, value); });
+}
+
+bool is_empty_group(const JsonFields::Leaf& leaf) {
+    const bool empty = !leaf.is_list && (leaf.values[0] == "null" || leaf.values[0] == "{}");
+    return empty && first_inside(leaf.key);
 }
 
 ModelConfig read_config(JsonFields& fields) {
     require_config_header(fields);
     ModelConfig config;
     std::vector<std::string> keys = setting_keys();
-    keys.insert(keys.end(), {"format", "version", "preset", "comment"});
-    for (const std::string& key : fields.unknown_keys()) {  // An empty object has no leaves.
-        const auto is_within = [&](const std::string& known) {
-            return (known + '.').rfind(lower_case(key) + '.', 0) == 0;
-        };
-        if (fields.is_object(lower_case(key)) &&
-            std::none_of(keys.begin(), keys.end(), is_within)) {
-            reject_key(key, {"timing", "datapath"});
-        }
-    }
+    keys.insert(keys.end(), {"format", "version", "preset", "comment", "timing", "datapath"});
     std::set<std::string> given;
     for (const JsonFields::Leaf& leaf : fields.leaves()) {
         if (!given.insert(leaf.key).second) {
@@ -141,9 +137,9 @@ ModelConfig read_config(JsonFields& fields) {
         if (leaf.is_list) {
             fail(ErrorCode::file, "key ", quote(leaf.key), " is a list, but takes one value here");
         }
+        if (is_empty_group(leaf)) continue;
         const std::string& value = leaf.values.front();
-        if (value == "null" && (leaf.key == "datapath" || leaf.key == "timing")) continue;
-        if (std::find(keys.begin(), keys.end(), leaf.key) == keys.end()) reject_key(leaf.key, keys);
+        require_known(leaf.key, keys);
         // Null is as good as left out, except that a datapath may have no floor.
         if (value != "null" || leaf.key.rfind(datapath_prefix, 0) == 0)
             set(config, leaf.key, value);

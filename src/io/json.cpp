@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/limits.h"
+#include "io/numbers.h"
 #include "support/parsing.h"
 
 namespace tcgen05::io {
@@ -123,12 +124,11 @@ std::string describe(const Value& value) {
     return value.is_string() ? quote(value.get_ref<const std::string&>()) : dump(value, -1);
 }
 
-/// A number, or a string of decimal digits. NaN for anything else.
+/// A number, or a string that spells one. NaN for anything else.
 double number_in(const Value& value) {
     if (value.is_number()) return value.get<double>();
     if (!value.is_string()) return NAN;
-    const std::optional<int> number = to_number<int>(value.get_ref<const std::string&>());
-    return number ? static_cast<double>(*number) : std::nan("");
+    return to_number<double>(value.get_ref<const std::string&>()).value_or(NAN);
 }
 
 [[noreturn]] void reject(std::string_view key, const Value& value, std::string_view wanted) {
@@ -143,14 +143,15 @@ std::string_view unpadded(std::string_view text) {
 
 void add_leaves(const std::string& key, const Value& value, std::vector<JsonFields::Leaf>& found) {
     const auto as_text = [&](const Value& item) {
-        if (item.is_structured()) reject(key, value, "a value, or a list of values");
+        if (item.is_structured() && !item.empty())
+            reject(key, value, "a value, or a list of values");
         if (item.is_string()) return std::string(unpadded(item.get_ref<const std::string&>()));
         std::string text = dump(item, -1);
         // Data frames write 16 as 16.0.
         if (text.size() > 2 && text.substr(text.size() - 2) == ".0") text.resize(text.size() - 2);
         return text;
     };
-    if (value.is_object()) {
+    if (value.is_object() && !value.empty()) {
         for (const auto& [name, member] : value.get_ref<const Value::object_t&>()) {
             add_leaves(concat(key, '.', name), member, found);
         }
@@ -250,10 +251,6 @@ bool JsonFields::is_text(std::string_view key) const {
     return contains(key) && find(key)->is_string();
 }
 
-bool JsonFields::is_object(std::string_view key) const {
-    return contains(key) && find(key)->is_object();
-}
-
 std::optional<std::string_view> JsonFields::text(std::string_view key) {
     const Value* value = take(key);
     if (value == nullptr) return std::nullopt;
@@ -271,9 +268,7 @@ std::optional<int> JsonFields::integer(std::string_view key, int lowest, int hig
     const Value* value = take(key);
     if (value == nullptr) return std::nullopt;
     const double number = number_in(*value);
-    if (number >= lowest && number <= highest && number == std::trunc(number)) {
-        return static_cast<int>(number);
-    }
+    if (is_whole_within(number, lowest, highest)) return static_cast<int>(number);
     reject(key, *value, concat("a whole number from ", lowest, " to ", highest));
 }
 

@@ -86,9 +86,8 @@ public:
     bool contains(std::string_view key) const { return find(key) != nullptr; }
     bool is_null(std::string_view key) const;
     bool is_text(std::string_view key) const;
-    bool is_object(std::string_view key) const;
 
-    /// A value that is not an object, or each value of an array of such.
+    /// A value that holds no others, or each value of an array of such.
     struct Leaf {
         std::string key;  ///< In lower case, with a dot after each enclosing object's key.
         std::vector<std::string> values;  ///< As JSON, but a string without its quotes.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string_view>
 #include <utility>
 
@@ -10,7 +9,7 @@
 #include "io/json.h"
 #include "io/limits.h"
 #include "io/line_reader.h"
-#include "support/text.h"
+#include "support/parsing.h"
 
 namespace tcgen05::io {
 namespace {
@@ -52,20 +51,21 @@ MemhWord parse_memh_word(std::string_view token) {
         lower_case(token.substr(0, 2)) == "0x") {
         digits.remove_prefix(2);
     }
+    if (digits.find_first_not_of('_') == std::string_view::npos ||
+        digits.find_first_not_of("0123456789abcdefABCDEFxXzZ_") != std::string_view::npos) {
+        fail(ErrorCode::file, quote(token),
+             " is not a hexadecimal word: write only digits, with spaces or lines between words");
+    }
     MemhWord word;
-    bool valid = digits.find_first_not_of('_') != std::string_view::npos;
     for (const char& digit : digits) {
         if (digit == '_') continue;
         if ((word.value | word.unknown) >> 28 != 0) {
             fail(ErrorCode::file, quote(token), " has more than 32 bits: write one word at a time");
         }
-        const bool unknown = std::string_view("xXzZ").find(digit) != std::string_view::npos;
-        std::uint32_t value = 0;
-        valid &= unknown || std::from_chars(&digit, &digit + 1, value, 16).ec == std::errc();
-        word.value = word.value << 4 | value;
-        word.unknown = word.unknown << 4 | (unknown ? 0xfU : 0);
+        const std::optional<std::uint32_t> value = to_number<std::uint32_t>({&digit, 1}, 16);
+        word.value = word.value << 4 | value.value_or(0);
+        word.unknown = word.unknown << 4 | (value ? 0 : 0xfU);
     }
-    if (!valid) fail(ErrorCode::file, quote(token), " is not a hexadecimal word");
     return word;
 }
 

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "io/output_path.h"
 #include "support/text.h"
 
 namespace tcgen05::io {
@@ -63,19 +64,21 @@ int copy_contents(int from, int to) {
 }  // namespace
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+    if (const std::optional<int> descriptor = descriptor_of(path_)) {
+        adopt(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0));
+        return;
+    }
     std::error_code error;
-    const fs::file_status existing = fs::status(path_, error);  // Opening reports the same causes.
+    const fs::file_status existing = fs::status(path_, error);
     if (fs::exists(existing) && !fs::is_regular_file(existing)) {
-        file_ = std::fopen(path_.c_str(), "wb");
-        if (file_ == nullptr) give_up(errno);
+        adopt(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
         return;
     }
     if (!path_.has_filename()) give_up(ENOENT);
-    if (error == std::errc::filename_too_long) give_up(error.value());
+    if (error && error != std::errc::no_such_file_or_directory) give_up(error.value());
     // A rename would replace even a write-protected file.
     if (fs::exists(existing) && access(path_.c_str(), W_OK) != 0) give_up(errno);
-    destination_ = fs::exists(existing) ? fs::canonical(path_, error) : fs::absolute(path_, error);
-    if (error) give_up(error.value());
+    destination_ = destination_of(path_);
     open_nameless();
     if (fs::exists(existing)) fchmod(fileno(file_), static_cast<mode_t>(existing.permissions()));
 }
@@ -113,6 +116,11 @@ void OutputFile::open_nameless() {
         descriptor = name.create(new_file_mode);
         if (descriptor < 0) give_up(errno);
     }
+    adopt(descriptor);
+}
+
+void OutputFile::adopt(int descriptor) {
+    if (descriptor < 0) give_up(errno);
     file_ = fdopen(descriptor, "wb");
     if (file_ != nullptr) return;
     const int error = errno;

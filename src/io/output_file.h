@@ -8,9 +8,9 @@
 namespace tcgen05::io {
 
 /// Writes a file without a name in the folder of `path`, so that nothing is left however the
-/// process ends. Until `commit`, and after any failure, what was at `path` is untouched. A pipe or
-/// a device cannot be replaced and is written directly. Every failure throws an `Error` that names
-/// the path and the cause.
+/// process ends. Until `commit`, and after any failure, what was at `path` is untouched. A stream
+/// (see `is_stream`) is written directly. Every failure throws an `Error` that names the path and
+/// the cause.
 class OutputFile {
 public:
     explicit OutputFile(std::filesystem::path path);
@@ -26,6 +26,7 @@ public:
 
 private:
     void open_nameless();
+    void adopt(int descriptor);
     void replace_destination();
     void require_open() const;
     void discard() noexcept;

@@ -42,6 +42,7 @@ void PtoJob::read_sources(JsonFields& fields, const Load& load) {
     const Type sum = usual_accumulator(a_type);
     constexpr Layout m32 = Layout::cube_m32;
     to.c = read_tile(fields, {"c", sum, a_.descriptor.layout}, load, c_);
+    c_file_ = TileEntry::read(fields, "c").value_or(TileEntry()).file;
     to.bias = read_tile(fields, {"bias", sum, Layout::row_major}, load, bias_);
     to.scale_a = read_tile(fields, {"scale_a", usual_scale(a_type), m32}, load, scale_a_);
     to.scale_b =

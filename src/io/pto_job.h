@@ -28,6 +28,7 @@ public:
     const Verdict& verdict() const { return verdict_; }
     const pto::Instruction& instruction() const { return instruction_; }
     const pto::Tile& d() const { return d_; }
+    const std::optional<std::string>& c_file() const { return c_file_; }
     const std::optional<std::string>& d_file() const { return d_file_; }
     /// Of a legal job.
     lowering::Plan plan() const;
@@ -43,7 +44,7 @@ private:
 
     pto::Tile a_, b_, c_, bias_, scale_a_, scale_b_, scale_c_, d_;
     pto::Instruction instruction_;
-    std::optional<std::string> d_file_;
+    std::optional<std::string> c_file_, d_file_;
     Verdict verdict_;
     std::optional<lowering::Execution> execution_;
 };

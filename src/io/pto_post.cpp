@@ -1,36 +1,24 @@
 #include "io/pto_post.h"
 
 #include <array>
-#include <cmath>
 #include <limits>
 #include <map>
 
+#include "io/numbers.h"
 #include "support/parsing.h"
 
 namespace tcgen05::io {
 namespace {
 
-template <typename Number, typename... Base>
-Number number_from(std::string_view text, std::string_view what, Base... base) {
-    const std::optional<Number> value = to_number<Number>(text, base...);
-    if (!value) fail(ErrorCode::value, quote(text), " is not ", what);
-    return *value;
-}
-
-double real_from(std::string_view text) { return number_from<double>(text, "a number"); }
-
 int whole_from(std::string_view text) {
-    const double value = real_from(text);
-    if (value != std::trunc(value) || std::abs(value) > std::numeric_limits<int>::max()) {
-        fail(ErrorCode::value, quote(text), " is not a whole number of 32 bits");
-    }
-    return static_cast<int>(value);
+    return whole_number(text, std::numeric_limits<int>::min(), std::numeric_limits<int>::max());
 }
 
 std::uint64_t word_from(std::string_view text) {
     const bool is_hex = lower_case(text.substr(0, 2)) == "0x";
-    return number_from<std::uint64_t>(text.substr(is_hex ? 2 : 0), "a 64-bit word",
-                                      is_hex ? 16 : 10);
+    const auto word = to_number<std::uint64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
+    if (!word) fail(ErrorCode::value, quote(text), " is not a 64-bit word");
+    return *word;
 }
 
 /// The keys of "post" that take one number, or a list with one for each column.
@@ -70,10 +58,10 @@ PostEntry::PostEntry(JsonFields& fields) {
     post_.relu = fields.parsed("relu", pto::parse_relu).value_or(post_.relu);
     PostNumbers numbers(fields);
     post_.parameters = numbers.all("parameters", word_from);
-    scales_ = numbers.all("scale", real_from);
+    scales_ = numbers.all("scale", real_number);
     offsets_ = numbers.all("offset", whole_from);
     shifts_ = numbers.all("shift", whole_from);
-    alphas_ = numbers.all("alpha", real_from);
+    alphas_ = numbers.all("alpha", real_number);
     const std::array<bool, 3> given{scaled() != 0, !shifts_.empty(), !post_.parameters.empty()};
     if (std::count(given.begin(), given.end(), true) > 1) {
         fail(ErrorCode::value, "give only one of scale and offset, shift, or parameters");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "support/text.h"
 
@@ -20,9 +21,12 @@ constexpr std::array<OriginRow, 4> origin_table{
 
 std::vector<fs::path> files_below(const fs::path& folder) {
     std::vector<fs::path> files;
-    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    std::set<fs::path> entered{fs::canonical(folder)};  // Links may lead in a circle.
+    constexpr auto follow = fs::directory_options::follow_directory_symlink;
+    for (fs::recursive_directory_iterator entry(folder, follow), end; entry != end; ++entry) {
         const fs::path& path = entry->path();
-        if (path.filename().string().front() == '.') {
+        if (path.filename().string().front() == '.' ||
+            (entry->is_directory() && !entered.insert(fs::canonical(path)).second)) {
             entry.disable_recursion_pending();
         } else if (lower_case(path.extension().string()) == ".jsonl" && !entry->is_directory()) {
             files.push_back(path);

@@ -26,15 +26,24 @@ std::optional<Datapath> complete(const PartialDatapath& partial, const Operation
 }
 
 Request configured(Request request, const ModelConfig& config) {
-    if (config.datapath && !request.datapath) {
-        request.datapath = complete(*config.datapath, request.operation, request.target);
+    if (!request.datapath) {
+        request.datapath = datapath_of(config, request.operation, request.target);
     }
     return request;
+}
+
+std::optional<Datapath> datapath_of(const ModelConfig& config, const Operation& operation,
+                                    Target target) {
+    return config.datapath ? complete(*config.datapath, operation, target) : std::nullopt;
 }
 
 bool is_own_datapath(const std::optional<Datapath>& datapath, const Operation& operation,
                      Target target) {
     return datapath && *datapath != tcgen05::datapath(operation, target);
+}
+
+bool is_own_datapath(const ModelConfig& config, const Operation& operation) {
+    return is_own_datapath(datapath_of(config, operation), operation);
 }
 
 std::string arithmetic_label(const std::optional<Datapath>& datapath, const Operation& operation,

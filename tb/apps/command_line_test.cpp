@@ -31,7 +31,8 @@ TEST_F(Program, TellsItsVersionAndCommands) {
 
 TEST_F(Program, RefusesBadArguments) {
     expect_refusal({}, "validate");
-    expect_refusal({"valdate"}, "valdate");
+    expect_refusal({"valdate"}, "error: unknown command 'valdate': use validate, ");
+    expect_refusal({"list", "--jsn"}, "error: ");
     expect_refusal({"validate", "--fast"}, "--fast");
     expect_refusal({"validate", "--via"}, "--via");
     expect_refusal({"validate", "--via", "tlm", "--via", "direct"}, "--via");

@@ -76,6 +76,24 @@ TEST_F(ExplainCommand, RunsAsValidatePrintsIt) {
                    "--column is 2, but must be 0 to 1");
 }
 
+TEST_F(ExplainCommand, ChangesOnlyWhatIsAskedOfAFilesArithmetic) {
+    // 448 + 2^-6, which needs 14 fraction bits.
+    const std::string record = R"(
+{"kind":"f8f6f4","a_type":"e4m3","b_type":"e4m3","d_type":"f32","a":"7e 08","b":"38 38","d":"43e00000"})";
+    const std::string header = R"({"format":"tcgen05-vectors","version":1,"origin":"simulation",)";
+    scratch_.write("h100.jsonl", header + R"("arch":"sm_90","instruction":"mma"})" + record);
+    expect_answer("h100.jsonl --instruction wgmma", {"on sm_90 wgmma", "D is 43e00000"});
+
+    scratch_.write("own.jsonl", header + R"("datapath":{"fraction_bits":13}})" + record);
+    scratch_.write("b200.json", run({"config"}).out);
+    for (const char* command : {"explain", "validate"}) {
+        EXPECT_EQ(run({command, "own.jsonl"}).status, 0);
+        EXPECT_EQ(run({command, "own.jsonl", "--set", "timing.sm_count=1"}).status, 0);
+        EXPECT_EQ(run({command, "own.jsonl", "--set", "datapath=null"}).status, 1);
+        EXPECT_EQ(run({command, "own.jsonl", "--config", "b200.json"}).status, 1);
+    }
+}
+
 TEST_F(ExplainCommand, SaysWhatIsWrongWithTheOperands) {
     expect_refusal({"explain", "--op", "f16", "--a", "3c00", "--b", "1"}, "A word needs 0x");
     expect_refusal({"explain", "--op", "f16", "--a", "1,2", "--b", "1"},

@@ -22,6 +22,31 @@ TEST_F(PtoCommand, RunsALegalJobAndLeavesDAloneOtherwise) {
     EXPECT_EQ(d.substr(d.size() - 16), bytes_of<float>({19, 22, 43, 50}));
 }
 
+using FrontEndCommands = Program;
+
+TEST_F(FrontEndCommands, SayWhenTheArithmeticIsAWhatIf) {
+    scratch_.write("a.npy", npy<float>("<f4", "(1, 1, 1)", {1}));
+    scratch_.write("b.npy", npy<float>("<f4", "(1, 1)", {1}));
+    scratch_.write("job.json", R"({"opcode":"tmatmul","a_type":"fp16","a":"b.npy","b":"b.npy"})");
+    scratch_.write("f.mlir", R"(!t = tensor<1x1x1xf32> !z = tensor<1xf32>
+%z = "tosa.const"() <{values = dense<0.0> : !z}> : () -> !z
+%y = tosa.matmul_t %a, %a, %z, %z : (!t, !t, !z, !z) -> !t)");
+    for (const std::vector<std::string>& command :
+         {std::vector<std::string>{"pto", "job.json"},
+          {"tosa", "f.mlir", "--a", "a.npy", "--b", "a.npy"}}) {
+        const auto says = [&](const char* part, std::vector<std::string> options) {
+            options.insert(options.begin(), command.begin(), command.end());
+            options.insert(options.end(), {"--out", "d.npy"});
+            return run(options).out.find(part) != std::string::npos;
+        };
+        EXPECT_TRUE(says("not Blackwell", {"--set", "datapath.fraction_bits=13"}));
+        EXPECT_FALSE(says("not Blackwell", {"--set", "datapath.fraction_bits=25"}));
+        EXPECT_TRUE(says(R"("own_datapath": true)", {"--json", "--set", "datapath.rounding=up"}));
+        EXPECT_TRUE(says(R"("own_datapath": false)", {"--json"}));
+        EXPECT_TRUE(says(R"("b200_timing": false)", {"--json", "--set", "timing.array_scale=2"}));
+    }
+}
+
 using TosaCommand = Program;
 
 TEST_F(TosaCommand, RunsAFileAndSurvivesItsTruncations) {

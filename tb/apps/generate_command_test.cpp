@@ -128,6 +128,8 @@ TEST_F(GenerateCommand, RefusesResultsThatDoNotFit) {
              {"3c00 0 7c00\n@1 0", "lines 1 and 2 both"},
              {"3c00 0 7c00\n- tb.sv:9: Verilog $finish", "r.hex:2: "},
              {"3c0000007c00", "more than 32 bits"},
+             {"32'h00003c00 0 7c00", "is not a hexadecimal word"},
+             {"00003c00,00000000,00007c00", "with spaces or lines between words"},
              {"3c00 0 7c00 /*", "no end"},
              {"@ffffffff 0", "the limit"},
          }) {

@@ -191,6 +191,7 @@ TEST_F(SweepCommand, ReadsWorkloadsAsPeopleSaveThem) {
     for (const char* csv : {
              "Layer Name, M, N, K,\nup 1, 64, 32000, 4096,",
              "name,M,N,K\nup 1,64E+00,32000,4096\nTotal,64,32000,4096",
+             "name,M,N,K\nup 1,64,32000,4096\nSum,64,32000,4096",
              "\xef\xbb\xbfsep=;\r\nk;n;m;Name\r\n4.096;32.000;64,0;up 1\r\n;;;\r\n",
              "Title\n\n\tname\tM\tN\tK\tnotes\n0\t\"up\n1\"\t64.0\t32 000\t4.096e+03\tx\n",
              "\"op\",\"M\",\"N\",\"K\"\r\"up 1\",\"64\",\"32,000\",\"4,096.00\"\r",
@@ -198,6 +199,15 @@ TEST_F(SweepCommand, ReadsWorkloadsAsPeopleSaveThem) {
         scratch_.write("w.csv", csv);
         EXPECT_EQ(text(from_csv_), clean) << csv;
     }
+}
+
+TEST_F(SweepCommand, WarnsOfWhatMayBeASlip) {
+    scratch_.write("w.csv", "name,M,N,K\na,8,8,16\nb,8,8,32\n,16,16,48");
+    EXPECT_NE(sweep(from_csv_).err.find("line 4 is run, though it equals"), std::string::npos);
+    EXPECT_EQ(table(from_csv_).size(), 3U);
+    EXPECT_EQ(sweep(mixed_, {"--set", "timing.sm_count=2"}).err, "");
+    EXPECT_EQ(sweep(mixed_, {"--set", "timing.array_scale=4"}).err,
+              "warning: --set timing.array_scale changes nothing: \"vary\" has it\n");
 }
 
 TEST_F(SweepCommand, RefusesDoubtfulWorkloads) {
@@ -208,6 +218,7 @@ TEST_F(SweepCommand, RefusesDoubtfulWorkloads) {
              {"a,1,1.5,1", "whole number"},
              {"a,1,1", "K is \"\""},
              {"a,4,096,1,1", "5 cells"},
+             {"a,4,096,1", "N is \"096\", like the end of a size"},
              {"\"a,1,1,1", "never closed"},
              {"\xe9,1,1,1", "not UTF-8"},
              {"a,1,1,999999999", "none may exceed"},
@@ -236,7 +247,7 @@ TEST_F(SweepCommand, RefusesBadFilesBeforeAnyWork) {
     refuses(vary(R"(, "seed": )" + list + R"(], "restart_k": )" + list + ']'), "1000000 points");
     EXPECT_EQ(scratch_.entries(), 1);
     sweep(vary(""));
-    expect_refusal({"sweep", "s.json", "--out", "s.json"}, "which the sweep reads");
+    expect_refusal({"sweep", "s.json", "--out", "s.json"}, "s.json: it is also an input");
 }
 
 }  // namespace

@@ -20,8 +20,10 @@ if(TCGEN05_APPS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPIL
         string(REGEX REPLACE ".*\\." "" group ${test})
         add_test(NAME ${test} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.sh
                  $<TARGET_FILE:tcgen05_cli> ${group} ${TCGEN05_SANITIZE})
+        # Only so that input which is never refused fails the test. They take a few seconds.
+        set_tests_properties(${test} PROPERTIES TIMEOUT 600)
     endforeach()
-    foreach(group ClosedStreams FullDisk Interrupt)
+    foreach(group ClosedStreams FullDisk Inputs Interrupt Streams)
         add_test(NAME Outputs.${group} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/outputs_test.sh
                  $<TARGET_FILE:tcgen05_cli> ${PROJECT_SOURCE_DIR}/tb/fuzz/seeds ${group})
     endforeach()

@@ -39,12 +39,31 @@ TEST(Config, ASettingCanTakeAFilesDatapathAway) {
     EXPECT_FALSE(config.datapath);
 }
 
+TEST(Config, AnEmptyGroupIsAsGoodAsLeftOut) {
+    for (const char* json : {R"({"timing": {"instruction": null, "macs_per_cycle": {}}})",
+                             R"({"timing.macs_per_cycle": null, "datapath": {}})"}) {
+        EXPECT_EQ(io::format_config(io::parse_config(json)), io::format_config({})) << json;
+    }
+}
+
+TEST(Config, EveryWholeNumberMayHaveAPoint) {
+    ModelConfig config;
+    io::set(config, "datapath.fraction_bits", "16.0");
+    io::set(config, "timing.sm_count", "16.0");
+    EXPECT_EQ(config.datapath.value_or(PartialDatapath{}).fraction_bits, 16);
+    EXPECT_EQ(config.timing.sm_count, 16U);
+}
+
 TEST(Config, SaysWhatIsWrong) {
     for (const auto& [json, part] : {
              std::pair(R"({"timing": {"clock_mhz": 1}})", "did you mean timing.clock_hz?"),
              {R"({"sm_count": 1})", "did you mean timing.sm_count?"},
              {R"({"datapath": {"fraction_bit": 1}})", "did you mean datapath.fraction_bits?"},
-             {R"({"timing": {"macs_per_cycle": 1}})", "did you mean timing.macs_per_cycle."},
+             {R"({"timing": {"macs_per_cycle": 1}})",
+              "holds others, such as timing.macs_per_cycle."},
+             {R"({"timing": 1})", "holds others"},
+             {R"({"timing": {"bogus": {}}})", "unknown key \"timing.bogus\""},
+             {R"({"timing": {"sm_count": {}}})", "\"{}\" is not a number"},
              {R"({"coment": "x"})", "did you mean comment?"},
              {R"({"timng": {}})", "did you mean timing?"},
              {R"({"xyz": 1})", "use timing.clock_hz, "},

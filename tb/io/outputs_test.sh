@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: outputs_test.sh PROGRAM SEEDS GROUP
-# A command that cannot finish leaves the files that were there as they were, and no others.
+# A command that cannot finish leaves the files that were there as they were, and no others. One
+# that can loses nothing but the file that it was told to replace.
 set -eu
 program=$1 seeds=$2 group=$3
 folder=$(mktemp -d)
@@ -28,16 +29,20 @@ zeros() {
     printf '\223NUMPY\1\0\0\1%-256s' "{'descr': '<f4', 'fortran_order': False, 'shape': ($2)}" >"$1"
     head -c 4096 /dev/zero >>"$1"
 }
-
-case $group in
-FullDisk)
+make_inputs() {
     zeros 2x2 2,2
     zeros a 1,2,32
     zeros b 1,3,32
     echo '{"opcode": "tmatmul", "a_type": "fp16", "a": "2x2", "b": "2x2"}' >job.json
     echo '{"workloads": [{"m": 8, "n": 8, "k": 8}], "vary": {"operation": "bf16"}}' >sweep.json
+    cp "$seeds/mlir/layer.mlir" .
+}
+
+case $group in
+FullDisk)
+    make_inputs
     full 0 gemm --op bf16 --a 2x2 --b 2x2 --out out/one
-    full 0 tosa "$seeds/mlir/layer.mlir" --a a --b b --out out/one
+    full 0 tosa layer.mlir --a a --b b --out out/one
     full 0 pto job.json --out out/one
     full 0 sweep sweep.json --out out/one
     full 8 generate --op bf16 --count 100 --out out/one --hex out/two
@@ -50,6 +55,36 @@ FullDisk)
         [ $status = 2 ] && grep -q 'cannot write' err || failed "$command >/dev/full: $status $(cat err)"
     done
     ;;
+Streams)
+    make_inputs
+    for command in 'gemm --op bf16 --a 2x2 --b 2x2 --out' 'tosa layer.mlir --a a --b b --out' \
+        'pto job.json --out' 'sweep sweep.json --out' 'generate --op bf16 --count 2 --out' \
+        'generate --op bf16 --count 2 --out /dev/null --hex'; do
+        "$program" $command file >/dev/null
+        echo earlier >log
+        "$program" $command /dev/stdout >>log 2>/dev/null
+        "$program" $command - 2>/dev/null | cat >>log
+        "$program" $command /dev/fd/3 3>>log >/dev/null
+        { echo earlier && cat file file file; } | cmp - log || failed "$command"
+    done
+    "$program" generate --op bf16 --count 2 --out - 2>&1 >/dev/null | grep -q 'bins reached'
+    ;;
+Inputs)
+    make_inputs
+    echo '{}' >config.json
+    before=$(cksum 2x2 a b job.json layer.mlir config.json)
+    for command in 'gemm --op bf16 --a 2x2 --b 2x2 --out ./2x2' 'pto job.json --out job.json' \
+        'pto job.json --out 2x2' 'tosa layer.mlir --a a --b b --out layer.mlir' \
+        'tosa layer.mlir --a a --b b --out b' 'generate --op bf16 --config config.json --hex config.json'; do
+        "$program" $command 2>&1 | grep -q 'it is also an input' || failed "$command"
+    done
+    [ "$(cksum 2x2 a b job.json layer.mlir config.json)" = "$before" ] || failed "an input changed"
+    # D may replace C.
+    cp 2x2 sum
+    "$program" gemm --op bf16 --a 2x2 --b 2x2 --c sum --out sum >/dev/null
+    sed 's/"tmatmul"/"tmatmul_acc", "c": "sum", "d": "sum"/' job.json >in_place.json
+    "$program" pto in_place.json >/dev/null
+    ;;
 Harness)
     full 0 --only tf32 --cases-per-path 1 --report out/one
     full 0 --only tf32 --cases-per-path 1 --save out
@@ -59,6 +94,8 @@ Harness)
     grep -q '"not_run"' out/one.partial || failed "there is no unfinished report"
     [ "$(cat out/one)" = old ] || failed "an unfinished report replaced the earlier one"
     "$program" --backend model --only tf32 --cases-per-path 1 --report out/one >/dev/null
+    reports=$("$program" --backend model --only tf32 --cases-per-path 1 --report /dev/fd/3 3>&1 >/dev/null)
+    [ "$(echo "$reports" | grep -c tcgen05-hw-report)" = 1 ] || failed "a pipe got no single report"
     grep -q '"passed": true' out/one && [ ! -e out/one.partial ] || failed "the run left no report"
     ;;
 ClosedStreams)

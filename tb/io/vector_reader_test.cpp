@@ -277,5 +277,15 @@ TEST(VectorFiles, AreSortedAndLeaveOutHiddenAndOtherFiles) {
     EXPECT_EQ(io::vector_files(scratch.folder()), expected);
 }
 
+TEST(VectorFiles, AreFoundThroughLinksOnce) {
+    const Scratch scratch;
+    const auto own = scratch.write("run/a.jsonl", "");
+    scratch.write("elsewhere/b.jsonl", "");
+    std::filesystem::create_directory_symlink("../elsewhere", scratch / "run/linked");
+    std::filesystem::create_directory_symlink("../run", scratch / "elsewhere/back");
+    EXPECT_EQ(io::vector_files(scratch / "run"),
+              (std::vector{own, scratch / "run/linked/b.jsonl"}));
+}
+
 }  // namespace
 }  // namespace tcgen05::tb

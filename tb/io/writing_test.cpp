@@ -150,6 +150,18 @@ TEST(OutputFile, KeepsLinksAndPermissions) {
     EXPECT_EQ(fs::status(real).permissions(), owner_only);
 }
 
+TEST(OutputFile, MakesTheFileThatALinkWaitsFor) {
+    const Scratch scratch;
+    fs::create_symlink("real", scratch / "link");
+    io::OutputFile file(scratch / "link");
+    file.write("new");
+    file.commit();
+    EXPECT_TRUE(fs::is_symlink(scratch / "link"));
+    EXPECT_EQ(read_file(scratch / "real"), "new");
+    fs::create_symlink("loop", scratch / "loop");
+    EXPECT_TRUE(contains(error_of([&] { io::OutputFile(scratch / "loop"); }), "symbolic links"));
+}
+
 TEST(OutputFile, AFailedWriteKeepsTheOldFile) {
     const Scratch scratch;
     const fs::path path = scratch.write("out", "old");

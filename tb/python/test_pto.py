@@ -200,7 +200,8 @@ def test_the_command_reports_as_python_does(run, tmp_path):
     assert np.array_equal(np.load(tmp_path / report["out"]), expected.pop("d"))
     assert expected.items() <= report.items()
     checked = json.loads(run("--json", "--check").stdout)
-    assert checked == report | {"requests": None, "cycles": None, "out": None}
+    of_a_run = ("requests", "cycles", "own_datapath", "b200_timing", "out")
+    assert checked == report | dict.fromkeys(of_a_run)
     assert not (tmp_path / "job/d.npy").exists()
 
 

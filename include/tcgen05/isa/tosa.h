@@ -120,9 +120,8 @@ Downgrade downgrade(const MatmulT& op);
 
 /// The data of A or B: arrays of rank 3, with any strides.
 ///
-/// An array of integers holds numbers for i8 and i16 (an unsigned array of the type's own width
-/// holds its words), and raw words for every other type, for which s64 is refused as a likely
-/// slip. An array of floats holds values, which must be exact in the type. Floats without `scales`
+/// Signed integers are numbers, for i8 and i16, and unsigned ones are raw words; s8 also holds the
+/// words of mxint8. Floats are values, which must be exact in the type. Floats without `scales`
 /// for a block-scaled type are quantised by TOSA's rule.
 struct Operand {
     Array elements;

@@ -1,0 +1,38 @@
+#include "outputs.h"
+
+#include <unistd.h>
+
+#include <system_error>
+
+#include "io/output_file.h"
+#include "io/output_path.h"
+#include "support/text.h"
+
+namespace tcgen05::cli {
+
+Paths paths_of(const Arguments& arguments, std::initializer_list<const char*> options) {
+    Paths paths;
+    for (const char* option : options) {
+        if (arguments.has(option)) paths.emplace_back(arguments.text(option));
+    }
+    return paths;
+}
+
+std::string checked_output(const std::string& path, const Paths& inputs) {
+    std::string output = path == "-" ? "/dev/stdout" : path;
+    std::error_code ignored;
+    for (const std::filesystem::path& input : inputs) {
+        if (std::filesystem::equivalent(output, input, ignored)) {
+            fail(ErrorCode::file, "cannot write ", output, ": it is also an input");
+        }
+    }
+    // The reader of a named pipe would take a trial for the end.
+    if (!std::filesystem::is_fifo(output, ignored)) const io::OutputFile trial(output);
+    return output;
+}
+
+void keep_report_out_of(const std::string& output) {
+    if (io::descriptor_of(output) == STDOUT_FILENO) dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+}  // namespace tcgen05::cli
