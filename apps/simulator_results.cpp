@@ -13,7 +13,6 @@
 #include "explain/operands.h"
 #include "io/hex_words.h"
 #include "io/memh.h"
-#include "machine/own_datapath.h"
 #include "options.h"
 #include "support/text.h"
 #include "validation_report.h"
@@ -158,8 +157,8 @@ Status check_simulator_results(const std::vector<std::filesystem::path>& vector_
     for (const std::filesystem::path& file : vector_files) {
         io::VectorReader reader(file, [&](const std::string& message) { console.warn(message); });
         while (std::optional<io::VectorRecord> record = reader.next()) {
-            if (machine) {
-                record->datapath = datapath_of(*machine, record->operation, record->target);
+            // The file's words may be a device's or a design's, so they stand while they can.
+            if (machine && replace_datapath(*record, *machine, console)) {
                 mma(record->request(record->d));
             }
             check.add(file, *record, results);

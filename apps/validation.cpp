@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "machine/own_datapath.h"
+
 namespace tcgen05::cli {
 namespace {
 
@@ -18,6 +20,17 @@ Evidence evidence_of(const io::VectorHeader& header, const Operation& operation)
 }
 
 }  // namespace
+
+bool replace_datapath(io::VectorRecord& record, const ModelConfig& machine, Console& console) {
+    const std::optional<Datapath> of_file = record.datapath;
+    record.datapath = datapath_of(machine, record.operation, record.target);
+    if (of_file && record.datapath) return *of_file != *record.datapath;
+    if (!is_own_datapath(of_file, record.operation, record.target)) {
+        return is_own_datapath(record.datapath, record.operation, record.target);
+    }
+    console.warn("the configuration has no datapath, so the target's replaces that of the vectors");
+    return true;
+}
 
 Evidence PathCoverage::best() const {
     std::size_t index = 0;

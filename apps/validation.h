@@ -10,9 +10,15 @@
 #include <tuple>
 #include <vector>
 
+#include <tcgen05/config.h>
 #include <tcgen05/io/vectors.h>
 
+#include "console.h"
+
 namespace tcgen05::cli {
+
+/// Gives the record the machine's datapath. False if that is the arithmetic which it had.
+bool replace_datapath(io::VectorRecord& record, const ModelConfig& machine, Console& console);
 
 /// What a word says about one of the B200's tcgen05 paths, strongest first. A word from another
 /// target counts only if that target's datapath for the operation is the B200's.

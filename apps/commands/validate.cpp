@@ -6,7 +6,6 @@
 
 #include "console.h"
 #include "golden_folder.h"
-#include "machine/own_datapath.h"
 #include "options.h"
 #include "simulation.h"
 #include "simulator_results.h"
@@ -76,9 +75,7 @@ Validation replay_files(const std::vector<fs::path>& files,
         io::VectorHeader header = reader.header();
         if (machine && machine->datapath) header.datapath = machine->datapath;
         while (std::optional<io::VectorRecord> record = reader.next()) {
-            if (machine) {
-                record->datapath = datapath_of(*machine, record->operation, record->target);
-            }
+            if (machine) replace_datapath(*record, *machine, console);
             validation.add(file, header, *record, io::replay(*record, executor));
             const double bytes = earlier_bytes + static_cast<double>(reader.bytes_read());
             console.progress(all_bytes > 0 ? bytes / all_bytes : 0, label);

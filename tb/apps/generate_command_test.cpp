@@ -120,6 +120,29 @@ TEST_F(GenerateCommand, NamesTheRuleBehindAllWrongResultsAndConfirmsIt) {
     expect_part(run({"validate", "v.jsonl", "--results", "r.hex"}).out, "(2 tried): none\n");
 }
 
+TEST_F(GenerateCommand, KeepsTheWordsOfTheVectorsUnlessTheArithmeticChanges) {
+    // The file says that 1 x 1 is 3c01.
+    const std::string record = R"(
+{"kind":"f16","a_type":"f16","b_type":"f16","d_type":"f16","a":"3c00","b":"3c00","d":"3c01"})";
+    const std::string header = R"({"format":"tcgen05-vectors","version":1,"origin":"simulation")";
+    scratch_.write("r.hex", "3c01");
+    scratch_.write("timing.json", R"({"timing": {"sm_count": 2}})");
+    const auto with = [&](const char* option, const char* value) {
+        return run({"validate", "v.jsonl", "--results", "r.hex", option, value});
+    };
+    scratch_.write("v.jsonl", header + '}' + record);
+    EXPECT_EQ(with("--config", "timing.json").status, 0);
+    EXPECT_EQ(with("--set", "datapath.fraction_bits=25").status, 0);
+    EXPECT_EQ(with("--set", "datapath.fraction_bits=24").status, 1);
+
+    scratch_.write("v.jsonl", header + R"(,"datapath":{"fraction_bits":24}})" + record);
+    EXPECT_EQ(with("--set", "datapath.fraction_bits=24").status, 0);
+    EXPECT_EQ(with("--set", "datapath.fraction_bits=23").status, 1);
+    EXPECT_EQ(with("--config", "timing.json").status, 1);
+    expect_part(with("--config", "timing.json").err, "the target's replaces that of the vectors");
+    expect_part(run({"validate", "v.jsonl", "--config", "timing.json"}).err, "has no datapath");
+}
+
 TEST_F(GenerateCommand, RefusesResultsThatDoNotFit) {
     for (const auto& [results, message] : {
              std::pair{"", "r.hex has 0 words, but the vectors have 3"},
