@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <system_error>
 
 #include "support/text.h"
 
@@ -19,18 +20,31 @@ struct OriginRow {
 constexpr std::array<OriginRow, 4> origin_table{
     {{"hardware"}, {"peer-model"}, {"model"}, {"simulation"}}};
 
+bool lies_in(const fs::path& path, const fs::path& folder) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+           folder.end();
+}
+
 std::vector<fs::path> files_below(const fs::path& folder) {
     std::vector<fs::path> files;
-    std::set<fs::path> entered{fs::canonical(folder)};  // Links may lead in a circle.
+    const fs::path top = fs::canonical(folder);
+    std::set<fs::path> entered;
+    // A link upwards would bring in the neighbours, and links may lead in a circle.
+    const auto is_new_folder = [&](const fs::path& path) {
+        const fs::path real = fs::canonical(path);
+        return !lies_in(top, real) && !lies_in(fs::canonical(path.parent_path()), real) &&
+               entered.insert(real).second;
+    };
     constexpr auto follow = fs::directory_options::follow_directory_symlink;
     for (fs::recursive_directory_iterator entry(folder, follow), end; entry != end; ++entry) {
         const fs::path& path = entry->path();
-        if (path.filename().string().front() == '.' ||
-            (entry->is_directory() && !entered.insert(fs::canonical(path)).second)) {
-            entry.disable_recursion_pending();
-        } else if (lower_case(path.extension().string()) == ".jsonl" && !entry->is_directory()) {
+        const bool is_hidden = path.filename().string().front() == '.';
+        std::error_code ignored;  // A broken link matters only if it is read.
+        const bool is_folder = entry->is_directory(ignored);
+        if (!is_hidden && !is_folder && lower_case(path.extension().string()) == ".jsonl") {
             files.push_back(path);
         }
+        if (is_hidden || !is_folder || !is_new_folder(path)) entry.disable_recursion_pending();
     }
     std::sort(files.begin(), files.end());
     return files;

@@ -283,6 +283,9 @@ TEST(VectorFiles, AreFoundThroughLinksOnce) {
     scratch.write("elsewhere/b.jsonl", "");
     std::filesystem::create_directory_symlink("../elsewhere", scratch / "run/linked");
     std::filesystem::create_directory_symlink("../run", scratch / "elsewhere/back");
+    scratch.write("neighbour/c.jsonl", "");
+    std::filesystem::create_directory_symlink("..", scratch / "run/up");
+    std::filesystem::create_symlink("loop", scratch / "run/loop");
     EXPECT_EQ(io::vector_files(scratch / "run"),
               (std::vector{own, scratch / "run/linked/b.jsonl"}));
 }
