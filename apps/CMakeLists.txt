@@ -16,7 +16,7 @@ else()
 endif()
 
 # What tcgen05-hw shares. None of it is hot, and CLI11 takes long to optimise.
-add_library(tcgen05_cli_support STATIC command_line.cpp console.cpp)
+add_library(tcgen05_cli_support STATIC command_line.cpp console.cpp outputs.cpp)
 tcgen05_own_target(tcgen05_cli_support)
 tcgen05_unoptimised(tcgen05_cli_support)
 target_include_directories(tcgen05_cli_support
@@ -40,7 +40,6 @@ add_executable(tcgen05_cli
     ${commands}
     golden_folder.cpp
     main.cpp
-    outputs.cpp
     simulator_results.cpp
     validation.cpp
     validation_report.cpp)

@@ -27,12 +27,17 @@ std::string checked_output(const std::string& path, const Paths& inputs) {
         }
     }
     // The reader of a named pipe would take a trial for the end.
-    if (!std::filesystem::is_fifo(output, ignored)) const io::OutputFile trial(output);
+    if (io::descriptor_of(output) || !std::filesystem::is_fifo(output, ignored)) {
+        const io::OutputFile trial(output);
+    }
     return output;
 }
 
-void keep_report_out_of(const std::string& output) {
-    if (io::descriptor_of(output) == STDOUT_FILENO) dup2(STDERR_FILENO, STDOUT_FILENO);
+std::string keep_report_out_of(const std::string& output) {
+    if (io::descriptor_of(output) != STDOUT_FILENO) return output;
+    const int moved = dup(STDOUT_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return concat("/dev/fd/", moved);
 }
 
 }  // namespace tcgen05::cli

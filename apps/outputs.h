@@ -19,8 +19,8 @@ Paths paths_of(const Arguments& arguments, std::initializer_list<const char*> op
 /// be written or is one of the inputs.
 std::string checked_output(const std::string& path, const Paths& inputs);
 
-/// Call it once `output` is written. If that was standard output, whatever is printed from now on
-/// goes to standard error.
-void keep_report_out_of(const std::string& output);
+/// If `output` is standard output, whatever is printed from now on goes to standard error. Returns
+/// the path at which `output` can still be written.
+std::string keep_report_out_of(const std::string& output);
 
 }  // namespace tcgen05::cli

@@ -11,6 +11,7 @@
 #include "io/hex_words.h"
 #include "io/output_file.h"
 #include "io/output_path.h"
+#include "outputs.h"
 #include "support/text.h"
 
 namespace tcgen05::hw {
@@ -42,8 +43,12 @@ Campaign::Campaign(Devices devices, Report report, std::optional<std::filesystem
       save_folder_(std::move(save_folder)) {
     for (const auto& device : devices_) report_.devices.push_back(device->info());
     if (save_folder_) prepare_folder(*save_folder_);
-    if (std::error_code ignored; report_file_ && is_regular_file(*report_file_, ignored)) {
-        partial_file_ = report_file_->string() + ".partial";
+    if (report_file_) {
+        report_file_ = cli::keep_report_out_of(cli::checked_output(report_file_->string(), {}));
+        std::error_code ignored;
+        if (!io::is_stream(*report_file_) && is_regular_file(*report_file_, ignored)) {
+            partial_file_ = report_file_->string() + ".partial";
+        }
     }
     write_report();
     for (const DeviceInfo& device : report_.devices) {

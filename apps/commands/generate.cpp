@@ -133,12 +133,18 @@ std::optional<std::string> chosen_output(const Arguments& arguments, const std::
     return checked_output(arguments.text(option), paths_of(arguments, {"--config"}));
 }
 
+bool is_one_file(const std::string& one, const std::string& other) {
+    std::error_code ignored;  // They may not exist yet.
+    return io::destination_of(one) == io::destination_of(other) ||
+           std::filesystem::equivalent(one, other, ignored);
+}
+
 Status generate_vectors(const Arguments& arguments) {
     const Batch batch = chosen_batch(arguments);
     const GeneratorConfig& config = batch.config();
     const std::optional<std::string> out = chosen_output(arguments, "--out");
     const std::optional<std::string> hex_out = chosen_output(arguments, "--hex");
-    if (out && hex_out && io::destination_of(*out) == io::destination_of(*hex_out)) {
+    if (out && hex_out && is_one_file(*out, *hex_out)) {
         fail(ErrorCode::value, "--out and --hex name the same file");
     }
     std::optional<io::VectorWriter> vectors;

@@ -81,8 +81,10 @@ Status run_pto(const Arguments& arguments) {
         if (const std::optional<std::string>& c = job.c_file()) {  // D may replace the accumulator.
             inputs.erase(std::find(inputs.begin(), inputs.end(), path.parent_path() / *c));
         }
-        out = checked_output(
-            arguments.text("--out", (path.parent_path() / file.value_or("")).string()), inputs);
+        // In a job, "-" is a file like any other.
+        const std::filesystem::path of_job = path.parent_path() / file.value_or("");
+        out = checked_output(arguments.text("--out", of_job == "-" ? "./-" : of_job.string()),
+                             inputs);
         DirectExecutor executor(config);
         job.execute(executor);
         write_pto_tile(*out, job.d());

@@ -174,8 +174,14 @@ private:
 
 void warn_of_varied_settings(const Arguments& arguments, Sweep& sweep) {
     for (const SweepAxis& axis : sweep.axes) {
-        if (!sets_key(arguments, axis.key + '=')) continue;
-        sweep.warnings.push_back(concat("--set ", axis.key, R"( changes nothing: "vary" has it)"));
+        const std::string group = axis.key.substr(0, axis.key.find('.'));
+        if (sets_key(arguments, axis.key + '=')) {
+            sweep.warnings.push_back(
+                concat("--set ", axis.key, R"( changes nothing: "vary" has it)"));
+        } else if (sets_key(arguments, group + '=')) {
+            sweep.warnings.push_back(
+                concat("--set ", group, " does not reach ", axis.key, R"(: "vary" has it)"));
+        }
     }
 }
 
@@ -193,6 +199,8 @@ Status run_sweep(const Arguments& arguments) {
 
     const fs::path out = checked_output(arguments.text("--out"), sweep.inputs);
     const bool is_file = !io::is_stream(out);
+    if (!is_file)
+        refuse_options(arguments, {"--resume"}, " needs --out to be a file, not a stream");
 
     std::string summary;
     {
@@ -208,7 +216,8 @@ Status run_sweep(const Arguments& arguments) {
         run.write(out);
         summary = run.summary();
     }
-    if (is_file) fmt::print("{}: {}\n", printable(out.string()), summary);
+    keep_report_out_of(out.string());
+    fmt::print("{}: {}\n", printable(out.string()), summary);
     return Status::success;
 }
 

@@ -208,6 +208,11 @@ TEST_F(SweepCommand, WarnsOfWhatMayBeASlip) {
     EXPECT_EQ(sweep(mixed_, {"--set", "timing.sm_count=2"}).err, "");
     EXPECT_EQ(sweep(mixed_, {"--set", "timing.array_scale=4"}).err,
               "warning: --set timing.array_scale changes nothing: \"vary\" has it\n");
+    EXPECT_EQ(sweep(one_ + R"("error": true,
+                              "vary": {"operation": "bf16", "datapath.fraction_bits": [12, 13]})",
+                    {"--set", "datapath=null"})
+                  .err,
+              "warning: --set datapath does not reach datapath.fraction_bits: \"vary\" has it\n");
 }
 
 TEST_F(SweepCommand, RefusesDoubtfulWorkloads) {

@@ -68,6 +68,12 @@ Streams)
         { echo earlier && cat file file file; } | cmp - log || failed "$command"
     done
     "$program" generate --op bf16 --count 2 --out - 2>&1 >/dev/null | grep -q 'bins reached'
+    "$program" sweep sweep.json --out - 2>&1 >/dev/null | grep -q 'rows: 1 of 1'
+    "$program" sweep sweep.json --out - --resume 2>&1 | grep -q 'not a stream'
+    "$program" generate --op bf16 --out - --hex both 2>&1 >both | grep -q 'the same file'
+    sed 's/"b":/"d": "-", &/' job.json >dash.json
+    "$program" pto dash.json >/dev/null
+    [ -s ./- ] || failed "a job's D went to standard output"
     ;;
 Inputs)
     make_inputs
@@ -96,6 +102,10 @@ Harness)
     "$program" --backend model --only tf32 --cases-per-path 1 --report out/one >/dev/null
     reports=$("$program" --backend model --only tf32 --cases-per-path 1 --report /dev/fd/3 3>&1 >/dev/null)
     [ "$(echo "$reports" | grep -c tcgen05-hw-report)" = 1 ] || failed "a pipe got no single report"
+    "$program" --backend model --only tf32 --cases-per-path 1 --report - >alone 2>progress
+    [ "$(head -c 1 alone)" = '{' ] && grep -q matched progress || failed "progress is in the report"
+    "$program" --backend model --only tf32 --cases-per-path 1 --report /dev/fd/9 >early 2>&1 9>&- || true
+    grep -q 'cannot write' early && ! grep -q words early || failed "a closed stream was found late"
     grep -q '"passed": true' out/one && [ ! -e out/one.partial ] || failed "the run left no report"
     ;;
 ClosedStreams)
