@@ -130,8 +130,11 @@ void threaded(Digest& digest) {
 }
 
 void quantised_gemms(Digest& digest) {
-    constexpr std::size_t m = 384, n = 32, k = 1024;
-    const std::vector<double> a = numbers(m * k, 1), b = numbers(k * n, 2);
+    constexpr std::size_t m = 384;
+    constexpr std::size_t n = 32;
+    constexpr std::size_t k = 1024;
+    const std::vector<double> a = numbers(m * k, 1);
+    const std::vector<double> b = numbers(k * n, 2);
     for (const char* operation : {"f16", "mxfp8", "mxfp4", "nvfp4"}) {
         GemmRequest request;
         request.operation = parse_operation(operation);
@@ -167,8 +170,10 @@ void front_ends(Digest& digest) {
     isa::read_d(program, operands.d);
     digest.add_matrix(operands.d);
 
-    constexpr std::size_t side = 16, depth = 64;
-    const std::vector<double> a = numbers(side * depth, 3), b = numbers(side * depth, 4);
+    constexpr std::size_t side = 16;
+    constexpr std::size_t depth = 64;
+    const std::vector<double> a = numbers(side * depth, 3);
+    const std::vector<double> b = numbers(side * depth, 4);
     DirectExecutor executor;
     const pto::Tile left = make_tile(pto::Type::fp32, pto::Layout::cube_m16, a, side, depth);
     const pto::Tile right = make_tile(pto::Type::fp32, pto::Layout::cube_n8, b, depth, side);
@@ -191,20 +196,23 @@ struct Part {
     void (*compute)(Digest&);
 };
 
+void print_digests() {
+    for (const Part part :
+         {Part{"golden", golden}, Part{"operations", every_operation}, Part{"stimulus", stimulus},
+          Part{"threads", threaded}, Part{"gemm", quantised_gemms}, Part{"timing", times},
+          Part{"front-ends", front_ends}}) {
+        Digest digest;
+        part.compute(digest);
+        std::cout << std::hex << digest.value() << ' ' << part.name << '\n';
+    }
+}
+
 }  // namespace
 }  // namespace tcgen05::tb
 
 int main() {
-    using namespace tcgen05::tb;
     try {
-        for (const Part part :
-             {Part{"golden", golden}, Part{"operations", every_operation},
-              Part{"stimulus", stimulus}, Part{"threads", threaded}, Part{"gemm", quantised_gemms},
-              Part{"timing", times}, Part{"front-ends", front_ends}}) {
-            Digest digest;
-            part.compute(digest);
-            std::cout << std::hex << digest.value() << ' ' << part.name << '\n';
-        }
+        tcgen05::tb::print_digests();
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return 1;
