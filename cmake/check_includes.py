@@ -22,7 +22,7 @@ LAYERS = {
     "c_api": r"(c|tcgen05)\.h",
 }
 # No front end does tensor-core arithmetic of its own.
-ARITHMETIC = re.compile(r"core/(kernels/|arithmetic/(reference|fused_sum)\.h)")
+ARITHMETIC = re.compile(r"core/(kernels/|arithmetic/(reference|adder|sums)\.h)")
 
 
 def layer_of(path: str) -> str:

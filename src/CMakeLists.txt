@@ -1,5 +1,6 @@
 add_library(tcgen05_core STATIC
     core/arithmetic/datapath.cpp
+    core/arithmetic/exact_sum.cpp
     core/arithmetic/format.cpp
     core/arithmetic/operation.cpp
     core/arithmetic/operation_name.cpp
@@ -114,7 +115,6 @@ add_library(tcgen05_core STATIC
     device/tiles.cpp
     device/worker.cpp
     verify/checker.cpp
-    verify/explain/exact_sum.cpp
     verify/explain/explain.cpp
     verify/explain/findings.cpp
     verify/explain/nearby_rules.cpp

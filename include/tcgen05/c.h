@@ -109,7 +109,18 @@ typedef struct tcgen05_target {
 #define TCGEN05_DETAIL_MEMBER(type, name, initial, lowest, highest) \
     TCGEN05_DETAIL_MEMBER_##type(name)
 #define TCGEN05_DETAIL_MEMBER_int(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Word(name) uint32_t name;
+#define TCGEN05_DETAIL_MEMBER_bool(name) int32_t name;
 #define TCGEN05_DETAIL_MEMBER_Rounding(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Summation(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Order(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Products(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_CEntry(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Normalise(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Flush(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_Underflow(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_OnOverflow(name) int32_t name;
+#define TCGEN05_DETAIL_MEMBER_ZeroSign(name) int32_t name;
 #define TCGEN05_DETAIL_MEMBER_Schedule(name) int32_t name;
 #define TCGEN05_DETAIL_MEMBER_OptionalInt(name) \
     int32_t has_##name;                         \

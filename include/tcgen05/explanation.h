@@ -52,6 +52,9 @@ struct Explanation {
             fused = 0,
             final_addition = 1,  ///< The IEEE addition of C that ends `Schedule::split_then_add`.
             integer = 2,         ///< Exact, and then wrapped or saturated. E and F have no meaning.
+            exact = 3,           ///< Added exactly, and rounded once. E and F have no meaning.
+            partial = 4,         ///< A window whose sum goes on unrounded, so that it has no word.
+            late_c = 5,          ///< The window of `CEntry::own_window`. C has an F of its own.
         };
 
         Role role = Role::fused;

@@ -11,12 +11,16 @@ namespace tcgen05 {
 
 enum class Arch {
     sm_70 = 70,    ///< V100
+    sm_75 = 75,    ///< Turing
     sm_80 = 80,    ///< A100
     sm_86 = 86,    ///< Other Ampere
     sm_89 = 89,    ///< Ada
     sm_90 = 90,    ///< H100, H200
     sm_100 = 100,  ///< B200
+    sm_103 = 103,  ///< B300
+    sm_110 = 110,  ///< Jetson Thor
     sm_120 = 120,  ///< GeForce RTX 50
+    sm_121 = 121,  ///< GB10
 };
 
 enum class Instruction { tcgen05 = 0, mma = 1, wgmma = 2 };

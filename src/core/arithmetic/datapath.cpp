@@ -13,16 +13,42 @@
 namespace tcgen05 {
 namespace {
 
-// In the order of the enums.
-constexpr std::array<std::string_view, 4> roundings{"toward_zero", "nearest_even", "down", "up"};
-constexpr std::array<std::string_view, 2> schedules{"chain", "split_then_add"};
+/// Each enum's names, in its order.
+template <typename... Names>
+constexpr auto names(Names... each) {
+    return std::array<std::string_view, sizeof...(each)>{each...};
+}
+// clang-format off
+constexpr auto choices(Rounding /*type*/) {
+    return names("toward_zero", "nearest_even", "down", "up", "odd", "nearest_away");
+}
+constexpr auto choices(Schedule /*type*/)   { return names("chain", "split_then_add"); }
+constexpr auto choices(Summation /*type*/)  { return names("window", "exact", "serial", "tree"); }
+constexpr auto choices(Order /*type*/) {
+    return names("ascending", "descending", "even_then_odd", "halves");
+}
+constexpr auto choices(Products /*type*/)   { return names("exact", "overflowing", "rounded"); }
+constexpr auto choices(CEntry /*type*/) {
+    return names("with_products", "after_rounding", "own_window");
+}
+constexpr auto choices(Normalise /*type*/)  { return names("none", "operands", "products"); }
+constexpr auto choices(Flush /*type*/)      { return names("none", "keep_sign", "positive"); }
+constexpr auto choices(Underflow /*type*/) {
+    return names("gradual", "flush_word", "flush_after_rounding", "flush_before_rounding");
+}
+constexpr auto choices(OnOverflow /*type*/) { return names("infinity", "ieee", "largest"); }
+constexpr auto choices(ZeroSign /*type*/)   { return names("positive", "underflow", "ieee"); }
+// clang-format on
+
+template <typename Enum>
+constexpr auto choices_of = choices(Enum{});
 
 template <typename Value>
 FieldValue to_field_value(const Value& value) {
-    if constexpr (std::is_enum_v<Value>) {
-        return static_cast<int>(value);
-    } else {
+    if constexpr (std::is_same_v<Value, FieldValue>) {
         return value;
+    } else {
+        return static_cast<int>(value);
     }
 }
 
@@ -34,11 +60,6 @@ Value from_field_value(FieldValue value) {
         if (!value) fail(ErrorCode::datapath, "this field of a datapath needs a value");
         return static_cast<Value>(*value);
     }
-}
-
-Rounding parse_choice(Rounding /*type*/, std::string_view text) { return parse_rounding(text); }
-Schedule parse_choice(Schedule /*type*/, std::string_view text) {
-    return parse_enum<Schedule>(schedules, text, ErrorCode::datapath, "schedule");
 }
 
 template <auto Member, auto GivenMember>
@@ -61,9 +82,13 @@ constexpr DatapathField field_of(std::string_view field_name, int lowest, int hi
             (partial.*GivenMember).emplace(from_field_value<Value>(value));
         }};
     if constexpr (std::is_enum_v<Value>) {
-        field.name_of = [](int value) { return name(static_cast<Value>(value)); };
+        field.name_of = [](int value) {
+            return row_of(choices_of<Value>, static_cast<Value>(value), ErrorCode::datapath,
+                          "choice");
+        };
         field.parse = [](std::string_view text) {
-            return static_cast<int>(parse_choice(Value{}, text));
+            return static_cast<int>(
+                parse_enum<Value>(choices_of<Value>, text, ErrorCode::datapath, "choice"));
         };
     }
     return field;
@@ -98,15 +123,15 @@ constexpr std::array field_table{TCGEN05_DATAPATH_FIELDS(TCGEN05_ROW)};
 }  // namespace
 
 std::string_view name(Rounding rounding) {
-    return row_of(roundings, rounding, ErrorCode::datapath, "rounding");
+    return row_of(choices_of<Rounding>, rounding, ErrorCode::datapath, "rounding");
 }
 
 std::string_view name(Schedule schedule) {
-    return row_of(schedules, schedule, ErrorCode::datapath, "schedule");
+    return row_of(choices_of<Schedule>, schedule, ErrorCode::datapath, "schedule");
 }
 
 Rounding parse_rounding(std::string_view text) {
-    return parse_enum<Rounding>(roundings, text, ErrorCode::datapath, "rounding");
+    return parse_enum<Rounding>(choices_of<Rounding>, text, ErrorCode::datapath, "rounding");
 }
 
 std::vector<DatapathField> datapath_fields() { return {field_table.begin(), field_table.end()}; }

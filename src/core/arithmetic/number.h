@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <optional>
 
 #include <tcgen05/datapath.h>
@@ -12,6 +14,8 @@
 #include "core/support/integers.h"
 
 namespace tcgen05 {
+
+inline constexpr int max_significand_bits = 62;
 
 /// significand x 2^(exponent - fraction_bits). It is never normalised, because a tensor core aligns
 /// by `exponent` whatever the significand holds.
@@ -99,6 +103,10 @@ inline std::int64_t unpack_integer(const FormatInfo& format, std::uint32_t word)
     return negative ? value - (std::int64_t{1} << format.bits) : value;
 }
 
+inline Number from_integer(std::int64_t value) {
+    return {Number::Class::finite, value < 0, static_cast<std::uint64_t>(std::abs(value))};
+}
+
 /// A word's place among the format's values in ascending order. NaN has none.
 inline std::optional<std::int64_t> rank_of(const FormatInfo& format, std::uint32_t word) {
     if (format.is_integer()) return unpack_integer(format, word);
@@ -117,8 +125,9 @@ inline Number operator*(const Number& a, const Number& b) {
     return product;
 }
 
-/// |number| / 2^unit, rounded to an integer. The significand is below 2^62.
+/// |number| / 2^unit, rounded to an integer.
 inline std::uint64_t in_units(const Number& number, int unit, Rounding rounding) {
+    if (number.significand == 0) return 0;
     if (unit <= number.unit()) return number.significand << (number.unit() - unit);
     const int shift = std::min(unit - number.unit(), 63);
     const std::uint64_t kept = number.significand >> shift;
@@ -131,9 +140,31 @@ inline std::uint64_t in_units(const Number& number, int unit, Rounding rounding)
         return kept + (lost != 0 && number.negative ? 1 : 0);
     case Rounding::up:
         return kept + (lost != 0 && !number.negative ? 1 : 0);
+    case Rounding::odd:
+        return kept | (lost != 0 ? 1 : 0);
+    case Rounding::nearest_away:
+        return kept + (lost >= half ? 1 : 0);
     default:
         return kept;
     }
+}
+
+/// A finite number, rounded to a multiple of 2^unit.
+inline Number cut(const Number& number, int unit, Rounding rounding) {
+    return {Number::Class::finite, number.negative, in_units(number, unit, rounding), unit, 0};
+}
+
+inline bool has_bits_below(const Number& number, int unit) {
+    return in_units(number, unit, Rounding::down) != in_units(number, unit, Rounding::up);
+}
+
+/// The same value, with the exponent of its leading bit, but at least `min_exponent`.
+inline Number normalised(Number number, int min_exponent = std::numeric_limits<int>::min()) {
+    if (!number.is_finite() || number.is_zero()) return number;
+    const int unit = number.unit();
+    number.exponent = std::max(number.normal_exponent(), min_exponent);
+    number.fraction_bits = number.exponent - unit;
+    return number;
 }
 
 /// The magnitude of a finite number, rounded to `kept_bits` of the format's fraction. After an

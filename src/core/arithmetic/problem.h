@@ -1,6 +1,7 @@
 // A request that has passed its checks, with the defaults worked out.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include <tcgen05/request.h>
@@ -9,7 +10,7 @@
 
 namespace tcgen05 {
 
-/// In stored elements.
+/// NVIDIA's deepest, in stored elements.
 inline constexpr std::size_t max_instruction_depth = 64;
 
 struct Problem {
@@ -23,9 +24,7 @@ struct Problem {
                                                     : nullptr),
           path(path_of(checked)),
           depth(checked.a.columns),
-          instruction_depth(stored_k(checked.operation, checked.instruction_k != 0
-                                                            ? checked.instruction_k
-                                                            : instruction_k(checked.operation))),
+          instruction_depth(depth_of_instruction(checked, path)),
           scale_block(stored_k(checked.operation, scale_block_k(checked.operation))),
           logical_chunk(chunk_k(checked.operation)) {}
 
@@ -51,6 +50,16 @@ private:
     static Datapath path_of(const Request& checked) {
         if (checked.operation.d_type == Format::s32) return {};
         return checked.datapath ? *checked.datapath : datapath(checked.operation, checked.target);
+    }
+
+    /// A longer step makes the unit's instruction longer, unless the request fixes that.
+    static std::size_t depth_of_instruction(const Request& checked, const Datapath& path) {
+        const Operation& operation = checked.operation;
+        if (checked.instruction_k != 0) return stored_k(operation, checked.instruction_k);
+        const std::size_t nvidias = stored_k(operation, instruction_k(operation));
+        const bool is_fixed = operation.d_type == Format::s32 || path.within_instruction ||
+                              path.schedule != Schedule::chain;
+        return is_fixed ? nvidias : std::max(nvidias, static_cast<std::size_t>(path.step_length));
     }
 };
 

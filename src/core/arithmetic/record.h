@@ -22,21 +22,25 @@ struct TermOrigin {
     std::size_t last_k = k;
 };
 
-struct RecordedTerm {
-    TermOrigin origin;
+/// One term of a sum.
+struct Addend {
     Number value;
-    std::uint64_t cut = 0;  ///< The magnitude that it keeps, in units of 2^(E-F).
+    TermOrigin origin{};
+    bool aligns = !value.is_zero();  ///< It has a say in E.
+    Number kept = value;             ///< What the sum used of it.
 };
 
+/// One sum.
 struct RecordedStep {
     Step::Role role = Step::Role::fused;
     std::size_t instruction = 0;
-    Datapath path;
-    std::vector<RecordedTerm> terms;
-    std::vector<Number> zero_products;  ///< They are no terms.
+    std::vector<Addend> terms;  ///< Zeros included.
     std::optional<int> e;
-    std::int64_t sum = 0;  ///< In units of 2^(E-F), or of 1 for integers.
-    std::uint32_t word = 0;
+    int fraction_bits = 0;
+    Number sum;
+    Rounding rounding = Rounding::toward_zero;
+    int result_bits = 0;
+    std::optional<std::uint32_t> word;  ///< None if the sum goes on unrounded.
 };
 
 }  // namespace tcgen05

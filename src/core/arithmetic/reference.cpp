@@ -2,20 +2,35 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
-#include "core/arithmetic/fused_sum.h"
+#include "core/arithmetic/adder.h"
 
 namespace tcgen05 {
 namespace {
 
-/// An fp8 number with the exponent that it has once converted to f16.
-Number as_f16(Number number) {
-    if (!number.is_finite() || number.is_zero()) return number;
-    const int unit = number.unit();
-    number.exponent = std::max(number.normal_exponent(), info(Format::f16).min_exponent());
-    number.fraction_bits = number.exponent - unit;
-    return number;
+/// The positions in a step of `count` terms. `Order::halves` needs a power of two.
+std::size_t positions_in(Order order, std::size_t count) {
+    return order == Order::halves && count > 1 ? std::size_t{2} << top_bit(count - 1) : count;
+}
+
+/// Which of a step's terms stands at a position.
+std::size_t term_at(Order order, std::size_t position, std::size_t positions) {
+    const std::size_t evens = (positions + 1) / 2;
+    switch (order) {
+    case Order::descending:
+        return positions - 1 - position;
+    case Order::even_then_odd:
+        return position < evens ? 2 * position : 2 * (position - evens) + 1;
+    case Order::halves: {
+        std::size_t reversed = 0;
+        for (std::size_t bit = 1; bit < positions; bit *= 2) {
+            reversed = 2 * reversed + position / bit % 2;
+        }
+        return reversed;
+    }
+    default:
+        return position;
+    }
 }
 
 /// One row of A against one column of B. Every k here counts stored elements.
@@ -25,137 +40,185 @@ public:
                std::vector<RecordedStep>* record)
         : problem_(problem),
           request_(problem.request),
+          path_(problem.path),
           row_(row),
           column_(column),
-          record_(record),
-          sum_(record != nullptr ? &step_ : nullptr) {}
+          record_(record) {
+        if (!problem.is_integer()) terms_.reserve(static_cast<std::size_t>(path_.step_length) + 1);
+    }
 
     std::uint32_t run() {
         std::uint32_t word = request_.c.empty() ? 0 : request_.c.get(row_, column_);
         for (std::size_t begin = 0; begin < problem_.depth; begin += problem_.instruction_depth) {
             const std::size_t end = std::min(begin + problem_.instruction_depth, problem_.depth);
+            const std::size_t recorded = record_ != nullptr ? record_->size() : 0;
+            const TermOrigin origin{begin == 0 ? Term::Source::c : Term::Source::carried};
             if (problem_.is_integer()) {
-                word = integer_instruction(begin, end, word);
-            } else if (problem_.path.schedule == Schedule::chain) {
-                word = chained_instruction(begin, end, word);
+                word = integer_instruction(begin, end, word, origin);
+            } else if (path_.schedule == Schedule::chain) {
+                word = chained_instruction(begin, end, addend(word, origin, request_.c_shift));
             } else {
-                word = split_instruction(begin, end, word);
+                word = split_instruction(begin, end, addend(word, origin));
             }
-            ++instruction_;
+            for (std::size_t i = recorded; record_ != nullptr && i < record_->size(); ++i) {
+                (*record_)[i].instruction = begin / problem_.instruction_depth;
+            }
         }
         return word;
     }
 
 private:
-    std::uint32_t integer_instruction(std::size_t begin, std::size_t end, std::uint32_t c) {
+    std::uint32_t integer_instruction(std::size_t begin, std::size_t end, std::uint32_t c,
+                                      const TermOrigin& c_origin) const {
         using Limits = std::numeric_limits<std::int32_t>;
-        std::int64_t sum = unpack_integer(problem_.d_format, c);
+        RecordedStep* const step = record_ != nullptr ? &record_->emplace_back() : nullptr;
+        std::int64_t sum = 0;
+        const auto add = [&](std::int64_t value, const TermOrigin& origin) {
+            sum += value;
+            if (step != nullptr) step->terms.push_back({from_integer(value), origin});
+        };
         for (std::size_t k = begin; k < end; ++k) {
-            const std::int64_t product = unpack_integer(problem_.a_format, a_word(k)) *
-                                         unpack_integer(problem_.b_format, b_word(k));
-            record_integer(product, {Term::Source::product, k});
-            sum += product;
+            add(unpack_integer(problem_.a_format, a_word(k)) *
+                    unpack_integer(problem_.b_format, b_word(k)),
+                {Term::Source::product, k});
         }
-        record_integer(unpack_integer(problem_.d_format, c), c_origin(true));
-        step_.sum = sum;
-        if (request_.operation.saturate) {
-            sum = std::clamp<std::int64_t>(sum, Limits::min(), Limits::max());
-        }
-        return recorded(Step::Role::integer, {}, static_cast<std::uint32_t>(sum));
-    }
-
-    std::uint32_t chained_instruction(std::size_t begin, std::size_t end, std::uint32_t word) {
-        const auto step_length = static_cast<std::size_t>(problem_.path.step_length);
-        const auto group_size = static_cast<std::size_t>(problem_.path.group_size);
-        for (std::size_t step = begin; step < end; step += step_length) {
-            const std::size_t step_end = std::min(step + step_length, end);
-            for (std::size_t k = step; k < step_end; k += group_size) {
-                if (group_size > 1) {
-                    add_group(k, std::min(k + group_size, step_end));
-                } else {
-                    sum_.add(
-                        problem_.scale_format != nullptr ? a(k) * b(k) * scales(k) : a(k) * b(k),
-                        {Term::Source::product, k});
-                }
-            }
-            word = finish_step(word, step == begin);
+        add(unpack_integer(problem_.d_format, c), c_origin);
+        const auto word = static_cast<std::uint32_t>(
+            request_.operation.saturate
+                ? std::clamp<std::int64_t>(sum, Limits::min(), Limits::max())
+                : sum);
+        if (step != nullptr) {
+            step->role = Step::Role::integer;
+            step->sum = from_integer(sum);
+            step->word = word;
         }
         return word;
+    }
+
+    std::uint32_t chained_instruction(std::size_t begin, std::size_t end, const Addend& c) {
+        const auto size = static_cast<std::size_t>(path_.group_size);
+        return steps(ceil_div(end - begin, size), c, [&](std::size_t i) {
+            const std::size_t k = begin + i * size;
+            return size > 1 ? group(k, std::min(k + size, end)) : product(k, a(k), b(k));
+        });
+    }
+
+    std::uint32_t split_instruction(std::size_t begin, std::size_t end, const Addend& c) {
+        const int f16_exponent = info(Format::f16).min_exponent();
+        std::uint32_t partial = 0;
+        for (const std::size_t half : {0U, 1U}) {
+            const auto k_of = [&](std::size_t i) { return begin + i / 2 * 4 + half * 2 + i % 2; };
+            std::size_t count = 0;
+            while (k_of(count) < end) ++count;
+            if (count == 0) continue;
+            partial = steps(count, addend(partial), [&](std::size_t i) {
+                const std::size_t k = k_of(i);
+                return product(k, normalised(a(k), f16_exponent), normalised(b(k), f16_exponent));
+            });
+        }
+        Datapath last = path_;
+        last.rounding = Rounding::nearest_even;
+        last.result_bits = problem_.d_format.fraction_bits;
+        last.guard_bits.reset();
+        return StepAdder(last, problem_.d_format, record_)
+            .addition(addend(partial), c, Step::Role::final_addition);
+    }
+
+    /// Adds `count` terms to C, a step at a time. Each step's word is the next one's C.
+    template <typename TermOf>
+    std::uint32_t steps(std::size_t count, Addend c, const TermOf& term_of) {
+        const auto length = static_cast<std::size_t>(path_.step_length / path_.group_size);
+        // What fills a short step: the zero that leaves every sum as it is.
+        const Addend no_term{{Number::Class::finite, path_.rounding != Rounding::down},
+                             {Term::Source::carried}};
+        const StepAdder adder(path_, problem_.d_format, record_);
+        for (std::size_t first = 0;; first += length) {
+            const std::size_t present = std::min(length, count - first);
+            const std::size_t positions =
+                path_.order == Order::ascending ? present : positions_in(path_.order, length);
+            terms_.clear();
+            for (std::size_t position = 0; position < positions; ++position) {
+                const std::size_t i = term_at(path_.order, position, positions);
+                terms_.push_back(i < present ? term_of(first + i) : no_term);
+            }
+            const std::uint32_t word = adder.step(terms_, c);
+            if (first + length >= count) return word;
+            c = addend(word);
+        }
+    }
+
+    Addend product(std::size_t k, const Number& left, const Number& right) const {
+        const Number value =
+            problem_.scale_format != nullptr ? left * right * scales(k) : left * right;
+        return {as_term(value), {Term::Source::product, k}, !value.is_zero() || path_.zero_terms};
     }
 
     /// A group is added exactly, and is aligned by the exponents of its scales alone.
-    void add_group(std::size_t begin, std::size_t end) {
+    Addend group(std::size_t begin, std::size_t end) const {
         constexpr int unit = -2;  // Of a product of two e2m1.
+        const bool down = path_.rounding == Rounding::down;
         std::int64_t total = 0;
         bool has_product = false;
+        bool zero_is_negative = !down;
         for (std::size_t k = begin; k < end; ++k) {
-            const Number product = a(k) * b(k);
+            const Number each = a(k) * b(k);
             const auto units =
-                static_cast<std::int64_t>(in_units(product, unit, Rounding::toward_zero));
-            total += product.negative ? -units : units;
+                static_cast<std::int64_t>(in_units(each, unit, Rounding::toward_zero));
+            total += each.negative ? -units : units;
             has_product |= units != 0;
+            if (each.negative == down) zero_is_negative = down;
         }
-        const Number group{Number::Class::finite, total < 0,
-                           static_cast<std::uint64_t>(std::abs(total)), 0, -unit};
+        const Number sum{Number::Class::finite, total != 0 ? total < 0 : zero_is_negative,
+                         static_cast<std::uint64_t>(std::abs(total)), 0, -unit};
         const Number scale = scales(begin);
-        if (scale.is_nan() || (has_product && !scale.is_zero())) {
-            sum_.add_term(group * scale, {Term::Source::group, begin, end - 1});
+        const bool is_term = path_.normalise == Normalise::products ? total != 0 : has_product;
+        return {as_term(sum * scale),
+                {Term::Source::group, begin, end - 1},
+                (is_term && !scale.is_zero()) || scale.is_nan() || path_.zero_terms};
+    }
+
+    Number as_term(Number value) const {
+        if (path_.products == Products::overflowing && value.is_finite() && !value.is_zero() &&
+            value.normal_exponent() > problem_.d_format.bias) {
+            value.category = Number::Class::infinite;
         }
+        return path_.normalise == Normalise::products ? normalised(value) : value;
     }
 
-    std::uint32_t split_instruction(std::size_t begin, std::size_t end, std::uint32_t c) {
-        std::uint32_t partial = 0;
-        for (const std::size_t half : {0U, 1U}) {
-            int products = 0;
-            for (std::size_t k = begin; k < end; ++k) {
-                if (split_half(k) != half) continue;
-                sum_.add(as_f16(a(k)) * as_f16(b(k)), {Term::Source::product, k});
-                if (++products % problem_.path.step_length == 0) partial = finish_step(partial);
-            }
-            if (products % problem_.path.step_length != 0) partial = finish_step(partial);
+    /// A word of D's format, as the C of a step.
+    Addend addend(std::uint32_t word, const TermOrigin& origin = {Term::Source::carried},
+                  int shift = 0) const {
+        Number c = input(problem_.d_format, word, path_.flush_c);
+        c.exponent -= shift;
+        return {c, origin};
+    }
+
+    Number operand(const FormatInfo& format, std::uint32_t word) const {
+        if (format.dropped_bits != 0 && path_.tf32_rounding != Rounding::toward_zero) {
+            const Number whole = unpack(info(Format::f32), word);
+            if (!whole.is_finite()) return whole;
+            word = make_word(format, whole.negative,
+                             static_cast<std::uint32_t>(round_magnitude(
+                                 format, whole, format.fraction_bits, path_.tf32_rounding)));
         }
-        sum_.add(unpack(problem_.d_format, partial), c_origin(false));
-        sum_.add(unpack(problem_.d_format, c), c_origin(true));
-        const Datapath addition = ieee_addition(problem_.d_format);
-        return recorded(Step::Role::final_addition, addition,
-                        sum_.finish(addition, problem_.d_format));
+        return input(format, word, path_.flush_operands);
     }
 
-    std::uint32_t finish_step(std::uint32_t c_word, bool is_instructions_c = false) {
-        Number c = unpack(problem_.d_format, c_word);
-        if (is_instructions_c) c.exponent -= request_.c_shift;
-        sum_.add(c, c_origin(is_instructions_c));
-        return recorded(Step::Role::fused, problem_.path,
-                        sum_.finish(problem_.path, problem_.d_format));
-    }
-
-    TermOrigin c_origin(bool is_instructions_c) const {
-        return {is_instructions_c && instruction_ == 0 ? Term::Source::c : Term::Source::carried};
-    }
-
-    void record_integer(std::int64_t value, const TermOrigin& origin) {
-        if (record_ == nullptr || value == 0) return;
-        const auto magnitude = static_cast<std::uint64_t>(std::abs(value));
-        step_.terms.push_back({origin, {Number::Class::finite, value < 0, magnitude}, magnitude});
-    }
-
-    /// Ends a step, and returns its word.
-    std::uint32_t recorded(Step::Role role, const Datapath& path, std::uint32_t word) {
-        if (record_ == nullptr) return word;
-        step_.role = role;
-        step_.instruction = instruction_;
-        step_.path = path;
-        step_.word = word;
-        record_->push_back(std::exchange(step_, {}));
-        return word;
+    Number input(const FormatInfo& format, std::uint32_t word, Flush flush) const {
+        Number number = unpack(format, word);
+        if (flush != Flush::none && number.significand >> format.fraction_bits == 0) {
+            number.significand = 0;
+            number.negative &= flush == Flush::keep_sign;
+        }
+        return path_.normalise == Normalise::none ? number : normalised(number);
     }
 
     std::uint32_t a_word(std::size_t k) const { return request_.a.get(row_, k); }
     std::uint32_t b_word(std::size_t k) const {
         return request_.b.get(problem_.logical_k(row_, k), column_);
     }
-    Number a(std::size_t k) const { return unpack(problem_.a_format, a_word(k)); }
-    Number b(std::size_t k) const { return unpack(problem_.b_format, b_word(k)); }
+    Number a(std::size_t k) const { return operand(problem_.a_format, a_word(k)); }
+    Number b(std::size_t k) const { return operand(problem_.b_format, b_word(k)); }
     Number scales(std::size_t k) const {
         const std::size_t block = k / problem_.scale_block;
         return unpack(*problem_.scale_format, request_.scale_a.get(row_, block)) *
@@ -164,12 +227,11 @@ private:
 
     const Problem& problem_;
     const Request& request_;
+    const Datapath& path_;
     std::size_t row_;
     std::size_t column_;
-    std::size_t instruction_ = 0;
     std::vector<RecordedStep>* record_;
-    RecordedStep step_;
-    FusedSum sum_;
+    std::vector<Addend> terms_;
 };
 
 }  // namespace

@@ -41,7 +41,19 @@ const std::vector<Engine>& engines();
 inline bool can_serve(const Problem& problem) {
     constexpr int widest = 40;  // A sum has up to 13 bits more, and a double holds 53.
     const Datapath& path = problem.path;
-    return path.fraction_bits <= widest &&
+    Datapath plain;
+    plain.step_length = path.step_length;
+    plain.fraction_bits = path.fraction_bits;
+    plain.min_exponent = path.min_exponent;
+    plain.group_size = path.group_size;
+    plain.alignment = std::min(path.alignment, Rounding::up);
+    plain.rounding = std::min(path.rounding, Rounding::up);
+    plain.result_bits = path.result_bits;
+    plain.schedule = path.schedule;
+    plain.within_instruction = path.within_instruction;
+    const Operation& operation = problem.request.operation;
+    return path == plain && path.fraction_bits <= widest &&
+           problem.instruction_depth <= stored_k(operation, instruction_k(operation)) &&
            (path.schedule == Schedule::chain ||
             2 * static_cast<std::size_t>(path.step_length) >= problem.instruction_depth);
 }

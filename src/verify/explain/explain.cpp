@@ -9,7 +9,7 @@
 #include "core/mma/check.h"
 #include "core/support/float_mode.h"
 #include "core/support/text.h"
-#include "verify/explain/exact_sum.h"
+#include "verify/explain/exact_value.h"
 #include "verify/explain/operands.h"
 
 namespace tcgen05 {
@@ -19,10 +19,6 @@ namespace {
 double difference_of(const Number& left, Number right) {
     right.negative = !right.negative;
     return exact_value(exact_sum({left, right})).to_double();
-}
-
-Number integer_times(std::int64_t count, int unit) {
-    return {Number::Class::finite, count < 0, static_cast<std::uint64_t>(std::abs(count)), unit, 0};
 }
 
 class Explainer {
@@ -78,7 +74,7 @@ private:
         term.scale_b = request.scale_b.get(column_, stored / problem_.scale_block) & mask;
     }
 
-    Term term_of(const RecordedTerm& recorded, std::optional<int> unit) const {
+    Term term_of(const Addend& recorded, bool in_window) const {
         Term term;
         term.source = recorded.origin.source;
         if (term.source == Term::Source::product || term.source == Term::Source::group) {
@@ -89,10 +85,10 @@ private:
         const Number& value = recorded.value;
         term.value = term.kept = exact_value(value);
         term.exponent = value.exponent;
-        if (!unit) return term;
-        const Number kept{Number::Class::finite, value.negative, recorded.cut, *unit, 0};
+        if (!in_window) return term;
+        const Number& kept = recorded.kept;
         term.kept = exact_value(kept);
-        const int below = std::min(*unit - value.unit(), 63);
+        const int below = std::min(kept.unit() - value.unit(), 63);
         if (below <= 0) return term;
         term.lost_bits =
             static_cast<int>(std::bitset<64>(value.significand << (64 - below)).count());
@@ -102,28 +98,24 @@ private:
 
     Step step_of(const RecordedStep& recorded) const {
         Step step;
-        step.role = recorded.role;
+        step.role = recorded.word ? recorded.role : Step::Role::partial;
         step.instruction = recorded.instruction;
         step.e = recorded.e;
-        step.word = recorded.word;
-        const bool is_integer = step.role == Step::Role::integer;
-        if (!is_integer) {
-            step.fraction_bits = recorded.path.fraction_bits;
-            step.rounding = recorded.path.rounding;
-            step.result_bits = recorded.path.result_bits;
-        }
-        const std::optional<int> unit =
-            step.e ? std::optional(*step.e - step.fraction_bits) : std::nullopt;
-        for (const RecordedTerm& each : recorded.terms) {
-            Term& term = step.terms.emplace_back(term_of(each, unit));
+        step.fraction_bits = recorded.fraction_bits;
+        step.rounding = recorded.rounding;
+        step.result_bits = recorded.result_bits;
+        for (const Addend& each : recorded.terms) {
+            if (!each.aligns) continue;
+            Term& term = step.terms.emplace_back(term_of(each, step.e.has_value()));
             term.sets_e = term.exponent == step.e;
         }
-        const Number sum = integer_times(recorded.sum, unit.value_or(0));
-        const Number word = is_integer
-                                ? integer_times(unpack_integer(problem_.d_format, step.word), 0)
+        step.sum = exact_value(recorded.sum);
+        if (!recorded.word) return step;
+        step.word = *recorded.word;
+        const Number word = problem_.is_integer()
+                                ? from_integer(unpack_integer(problem_.d_format, step.word))
                                 : unpack(problem_.d_format, step.word);
-        step.sum = exact_value(is_integer || step.e ? sum : word);
-        if (is_integer || step.e) step.rounding_error = difference_of(word, sum);
+        if (recorded.sum.is_finite()) step.rounding_error = difference_of(word, recorded.sum);
         return step;
     }
 
@@ -132,7 +124,7 @@ private:
         std::vector<Number> all;
         for (const RecordedStep& step : record_) {
             const auto later = static_cast<int>(record_.back().instruction - step.instruction);
-            for (const RecordedTerm& term : step.terms) {
+            for (const Addend& term : step.terms) {
                 if (term.origin.source == Term::Source::carried) continue;
                 all.push_back(term.value);
                 all.back().exponent -= later * problem_.request.c_shift;

@@ -1,7 +1,7 @@
 // What the steps amount to, in sentences.
 #include <algorithm>
 
-#include "verify/explain/exact_sum.h"
+#include "verify/explain/exact_value.h"
 #include "verify/explain/wording.h"
 
 namespace tcgen05::wording {

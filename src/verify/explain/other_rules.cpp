@@ -5,7 +5,7 @@
 #include <tcgen05/matrix.h>
 #include <tcgen05/mma.h>
 
-#include "core/arithmetic/fused_sum.h"
+#include "core/arithmetic/adder.h"
 #include "core/arithmetic/problem.h"
 #include "core/arithmetic/reference.h"
 #include "core/arithmetic/sparsity.h"
@@ -64,25 +64,6 @@ std::uint32_t word_with_indices_swapped(TestVector operands) {
 Format with_other_signedness(Format format) {
     if (info(format).bits == 4) return format == Format::u4 ? Format::s4 : Format::u4;
     return format == Format::u8 ? Format::s8 : Format::u8;
-}
-
-void add_normalised_products(const RecordedStep& step, FusedSum& sum) {
-    for (const RecordedTerm& term : step.terms) {
-        if (wording::is_addend(term.origin.source)) continue;
-        Number number = term.value;
-        if (number.is_finite() && !number.is_zero()) {
-            number.exponent = number.normal_exponent();
-            number.fraction_bits = top_bit(number.significand);
-        }
-        sum.add(number);
-    }
-}
-
-void add_products_and_zeros(const RecordedStep& step, FusedSum& sum) {
-    for (const RecordedTerm& term : step.terms) {
-        if (!wording::is_addend(term.origin.source)) sum.add_term(term.value);
-    }
-    for (const Number& zero : step.zero_products) sum.add_term(zero);
 }
 
 std::uint32_t word_saturated_at_each_product(const Explanation& own, std::uint32_t c) {
@@ -171,30 +152,18 @@ private:
     }
 
     void try_adders(const Datapath& path, std::uint32_t products) {
-        const auto plus_c = [&](const Datapath& adder) {
-            FusedSum sum;
-            sum.add(unpack(format_, products));
-            sum.add(unpack(format_, c_));
-            return sum.finish(adder, format_);
+        const auto with = [&](auto change) {
+            Request request = request_;
+            change(request.datapath.emplace(path));
+            return dot(request);
         };
-        attempt("C added afterwards, to nearest even", plus_c(ieee_addition(format_)));
-        attempt("C added afterwards, in a fused sum of its own", plus_c(path));
-
-        // The recorded products go through the reference's adder again.
-        std::vector<RecordedStep> record;
-        reference_word(Problem(request_), 0, 0, &record);
-        const auto replayed = [&](auto add_products) {
-            FusedSum sum;
-            std::uint32_t word = c_;
-            for (const RecordedStep& step : record) {
-                add_products(step, sum);
-                sum.add(unpack(format_, word));
-                word = sum.finish(step.path, format_);
-            }
-            return word;
-        };
-        attempt("products normalised before they are aligned", replayed(add_normalised_products));
-        attempt("zero products that have a say in E", replayed(add_products_and_zeros));
+        attempt("C added afterwards, to nearest even",
+                StepAdder(ieee_addition(format_), format_, nullptr)
+                    .addition({unpack(format_, products)}, {unpack(format_, c_)}));
+        attempt("products normalised before they are aligned",
+                with([](Datapath& own) { own.normalise = Normalise::products; }));
+        attempt("zero products that have a say in E",
+                with([](Datapath& own) { own.zero_terms = true; }));
     }
 
     /// Every target with an integer operation has all its signs and both kinds of overflow.

@@ -7,7 +7,7 @@
 #include "core/arithmetic/number.h"
 #include "core/support/float_mode.h"
 #include "machine/own_datapath.h"
-#include "verify/explain/exact_sum.h"
+#include "verify/explain/exact_value.h"
 #include "verify/explain/nearby_rules.h"
 #include "verify/explain/targets.h"
 #include "verify/explain/wording.h"

@@ -6,7 +6,7 @@
 
 #include "core/arithmetic/record.h"
 #include "core/arithmetic/sparsity.h"
-#include "verify/explain/exact_sum.h"
+#include "verify/explain/exact_value.h"
 #include "verify/generate/bins.h"
 
 namespace tcgen05::generate {

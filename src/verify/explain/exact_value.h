@@ -1,12 +1,11 @@
-// A sum without any rounding, over whatever range its terms have.
+// An explanation's exact values, to and from the core's numbers.
 #pragma once
 
 #include <vector>
 
 #include <tcgen05/explain.h>
 
-#include "core/arithmetic/number.h"
-#include "core/arithmetic/record.h"
+#include "core/arithmetic/sums.h"
 
 namespace tcgen05 {
 
@@ -26,8 +25,14 @@ inline Number number_of(const Term& term) {
             term.value.magnitude, term.exponent, term.exponent - term.value.unit};
 }
 
-/// The result has at most 61 bits, the last of them set if any below it is. So it rounds to any
-/// format, a double included, as the true sum would.
-Number exact_sum(const std::vector<Number>& terms);
+/// As the core's, but special values may be among the numbers.
+inline Number exact_sum(const std::vector<Number>& numbers) {
+    std::vector<Addend> terms;
+    terms.reserve(numbers.size());
+    for (const Number& number : numbers) terms.push_back({number});
+    const Addends all{terms.data(), terms.data() + terms.size()};
+    const std::optional<Number> special = special_sum(all);
+    return special ? *special : exact_sum(all);
+}
 
 }  // namespace tcgen05

@@ -1,0 +1,77 @@
+#include <limits>
+#include <vector>
+
+#include "core/arithmetic/sums.h"
+
+namespace tcgen05 {
+namespace {
+
+constexpr int limb_bits = 32;
+using Limbs = std::vector<std::int64_t>;  ///< The lowest first.
+
+/// Leaves 32 bits in each limb, and returns what is carried out: -1 for a negative number.
+std::int64_t propagate_carries(Limbs& limbs) {
+    std::int64_t carry = 0;
+    for (std::int64_t& limb : limbs) {
+        const std::int64_t total = limb + carry;
+        limb = total & low_bits(limb_bits);
+        carry = (total - limb) / (std::int64_t{1} << limb_bits);
+    }
+    return carry;
+}
+
+Number leading_bits(const Limbs& limbs, int unit, bool negative) {
+    __uint128_t bits = 0;
+    bool more = false;
+    std::size_t lowest = 0;
+    for (std::size_t at = limbs.size(); at-- > 0;) {
+        if (bits >> 64 != 0) {
+            more |= limbs[at] != 0;
+        } else {
+            bits = bits << limb_bits | static_cast<std::uint64_t>(limbs[at]);
+            lowest = at;
+        }
+    }
+    if (bits == 0) return {};
+    const auto high = static_cast<std::uint64_t>(bits >> 64);
+    const int top = high != 0 ? 64 + top_bit(high) : top_bit(static_cast<std::uint64_t>(bits));
+    const int shift = std::max(top + 1 - max_significand_bits, 0);
+    more |= bits >> shift << shift != bits;
+    return {Number::Class::finite, negative,
+            static_cast<std::uint64_t>(bits >> shift) | (more ? 1 : 0),
+            unit + static_cast<int>(lowest) * limb_bits + top, top - shift};
+}
+
+}  // namespace
+
+Number exact_sum(Addends terms) {
+    int lowest = std::numeric_limits<int>::max();
+    int highest = std::numeric_limits<int>::min();
+    for (Addend& term : terms) {
+        term.kept = term.value;
+        if (term.value.is_zero()) continue;
+        lowest = std::min(lowest, term.value.unit());
+        highest = std::max(highest, term.value.unit());
+    }
+    if (lowest > highest) return {};
+
+    // Three limbs hold a shifted significand, and a fourth the carries.
+    Limbs limbs(static_cast<std::size_t>(highest - lowest) / limb_bits + 4);
+    for (const Addend& term : terms) {
+        if (term.value.is_zero()) continue;
+        const auto offset = static_cast<std::size_t>(term.value.unit() - lowest);
+        __uint128_t rest = __uint128_t{term.value.significand} << offset % limb_bits;
+        for (std::size_t at = offset / limb_bits; rest != 0; ++at, rest >>= limb_bits) {
+            const std::int64_t part = static_cast<std::uint32_t>(rest);
+            limbs[at] += term.value.negative ? -part : part;
+        }
+    }
+    const bool negative = propagate_carries(limbs) != 0;
+    if (negative) {
+        for (std::int64_t& limb : limbs) limb = -limb;
+        propagate_carries(limbs);
+    }
+    return leading_bits(limbs, lowest, negative);
+}
+
+}  // namespace tcgen05
