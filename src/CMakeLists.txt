@@ -2,6 +2,7 @@ add_library(tcgen05_core STATIC
     core/arithmetic/datapath.cpp
     core/arithmetic/exact_sum.cpp
     core/arithmetic/format.cpp
+    core/arithmetic/named_datapaths.cpp
     core/arithmetic/operation.cpp
     core/arithmetic/operation_name.cpp
     core/arithmetic/reference.cpp
