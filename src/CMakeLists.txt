@@ -116,6 +116,7 @@ add_library(tcgen05_core STATIC
     device/tiles.cpp
     device/worker.cpp
     verify/checker.cpp
+    verify/explain/differences.cpp
     verify/explain/explain.cpp
     verify/explain/findings.cpp
     verify/explain/nearby_rules.cpp

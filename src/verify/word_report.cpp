@@ -62,7 +62,8 @@ Json list_json(const Items& items, ToJson item_json) {
 }
 
 Json step_json(const Explanation::Step& step, const Operation& operation) {
-    constexpr std::array<std::string_view, 3> roles{"fused", "final_addition", "integer"};
+    constexpr std::array<std::string_view, 6> roles{"fused", "final_addition", "integer",
+                                                    "exact", "partial",        "late_c"};
     Json json = Json::object({{"role", roles.at(static_cast<std::size_t>(step.role))},
                               {"instruction", step.instruction},
                               {"e", step.e},

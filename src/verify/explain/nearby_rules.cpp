@@ -192,6 +192,14 @@ std::vector<NearbyRule> rules_giving(std::uint32_t got, const Request& request, 
     return rules_giving_all({{copy_operands(request, row, column), got}});
 }
 
+std::vector<NearbyRule> design_rules_giving(std::uint32_t got, const Request& request,
+                                            std::size_t row, std::size_t column) {
+    std::vector<NearbyRule> rules = rules_giving(got, request, row, column);
+    const auto is_target = [](const NearbyRule& rule) { return rule.target.has_value(); };
+    rules.erase(std::remove_if(rules.begin(), rules.end(), is_target), rules.end());
+    return rules;
+}
+
 std::vector<NearbyRule> rules_giving_all(const std::vector<GotWord>& words) {
     return RuleSearch(words).run();
 }

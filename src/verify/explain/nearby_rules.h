@@ -18,6 +18,10 @@ struct GotWord {
 /// each differs from the model's.
 std::vector<NearbyRule> rules_giving_all(const std::vector<GotWord>& words);
 
+/// As `rules_giving`, without NVIDIA's targets: for the word of a design that is nobody's GPU.
+std::vector<NearbyRule> design_rules_giving(std::uint32_t got, const Request& request,
+                                            std::size_t row, std::size_t column);
+
 /// Text for people about `got` and the rules that `rules_giving` found for it.
 std::string format_rules(const Explanation& explanation, std::uint32_t got,
                          const std::vector<NearbyRule>& rules);

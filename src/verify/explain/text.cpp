@@ -7,6 +7,7 @@
 #include "core/arithmetic/number.h"
 #include "core/support/float_mode.h"
 #include "machine/own_datapath.h"
+#include "verify/explain/differences.h"
 #include "verify/explain/exact_value.h"
 #include "verify/explain/nearby_rules.h"
 #include "verify/explain/targets.h"
@@ -119,7 +120,7 @@ std::string result_note(const Step& step, const Number& word, const FormatInfo& 
     if (!word.is_finite()) return "overflows";
     if (wording::rounding_change(step) == 0) return {};
     const bool is_subnormal = word.significand >> format.fraction_bits == 0;
-    return concat("rounded ", wording::phrase(step.rounding), ", ",
+    return concat("rounded ", rounding_in_words(step.rounding), ", ",
                   is_subnormal ? concat("in units of 2^", format.min_exponent() - step.result_bits)
                                : concat(step.result_bits, " fraction bits"));
 }

@@ -68,12 +68,6 @@ inline std::string label(const Term& term) {
     }
 }
 
-inline std::string_view phrase(Rounding rounding) {
-    constexpr std::array<std::string_view, 4> phrases{"toward zero", "to nearest even", "down",
-                                                      "up"};
-    return phrases.at(static_cast<std::size_t>(rounding));
-}
-
 /// The causes of the result, a sentence or two each.
 std::vector<std::string> findings(const Explanation& explanation);
 
