@@ -65,7 +65,7 @@ void OperationOptions::bind(CLI::App& app) {
                "Such as tf32, bf16, f16, e4m3, e2m1 or s8");
         option(app, "--b-type", parts.b_type, parse_format, "TYPE", "As A by default");
         option(app, "--d-type", parts.d_type, parse_format, "TYPE",
-               "Of the accumulator and C: f32 (the default), f16 or s32");
+               "Of the accumulator and C: f32 (the default), f16, s32, or bf16 with a datapath");
         option(app, "--scale-type", parts.scale_type, parse_format, "TYPE", "ue8m0 or ue4m3");
         option(app, "--scale-vec", parts.scale_vec, parse_number<int>, "1|2|4",
                "Scales per row and instruction");

@@ -109,7 +109,7 @@ std::string error_cells(const SweepPoint& point, const Accuracy& accuracy) {
 std::string objection_to(const SweepPoint& point) {
     try {
         require_legal(point.config.timing);
-        require_legal(point.operation, point.target);
+        require_legal(point.operation, point.target, point.config.datapath.has_value());
         require_restart(point.operation, point.restart_k);
         stored_type(point.out_type, point.operation.d_type);
         if (const std::optional<Datapath> path = point.datapath()) {

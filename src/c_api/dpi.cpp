@@ -198,7 +198,8 @@ int tcgen05_dpi_configure(DpiModel* model, const char* operation, const char* ar
         *model = {};
         model->settings.operation = parse_operation(text_or_empty(operation));
         model->settings.target = parse_target(text_or_empty(arch), text_or_empty(instruction));
-        require(check(model->settings.operation, model->settings.target));
+        // A datapath can only be set later, so each call that computes checks for one.
+        require_legal(model->settings.operation, model->settings.target, true);
         model->configured = true;
     });
 }

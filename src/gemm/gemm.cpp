@@ -156,7 +156,7 @@ void warn_of_output(const Losses& losses, GemmResult& result) {
 }
 
 void require_settings(const GemmRequest& request, const GemmOptions& options) {
-    require_legal(request.operation, request.target);
+    require_legal(request.operation, request.target, request.datapath.has_value());
     require_restart(request.operation, request.restart_k);
     if (request.alpha && !std::isfinite(*request.alpha)) {
         fail(ErrorCode::value, "alpha is ", *request.alpha, ", but must be finite");

@@ -28,7 +28,9 @@ std::vector<Operation> matching(const PartialOperation& named) {
     };
     static const std::vector<Operation> all = every_operation();
     std::vector<Operation> found;
-    for (const Operation& each : all) {
+    for (Operation each : all) {
+        // No target has a bf16 D, but a datapath of one's own has it wherever there is an f32 D.
+        if (named.d_type == Format::bf16 && each.d_type == Format::f32) each.d_type = Format::bf16;
         if (fits(named.kind, each.kind) && fits(named.a_type, each.a_type) &&
             fits(named.b_type, each.b_type) && fits(named.d_type, each.d_type) &&
             fits(named.scale_type, each.scale_type) && fits(named.scale_vec, each.scale_vec) &&

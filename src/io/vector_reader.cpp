@@ -67,7 +67,7 @@ VectorHeader read_header(JsonFields& fields) {
     return header;
 }
 
-Operation read_operation(JsonFields& fields, Target target) {
+Operation read_operation(JsonFields& fields, const VectorHeader& header) {
     Operation operation;
     operation.kind = read_name(fields, "kind", parse_kind);
     operation.a_type = read_name(fields, "a_type", parse_format);
@@ -77,7 +77,7 @@ Operation read_operation(JsonFields& fields, Target target) {
     operation.scale_vec = fields.integer("scale_vec", 0, any_size).value_or(0);
     operation.sparse = fields.text("metadata").has_value();
     operation.saturate = fields.boolean("saturate").value_or(false);
-    require_legal(operation, target);
+    require_legal(operation, header.target, header.datapath.has_value());
     return operation;
 }
 
@@ -158,7 +158,7 @@ void read_arrays(JsonFields& fields, VectorRecord& record) {
 VectorRecord read_record(JsonFields& fields, const VectorHeader& header) {
     VectorRecord record;
     record.name = fields.text("name").value_or("");
-    record.operation = read_operation(fields, header.target);
+    record.operation = read_operation(fields, header);
     record.target = header.target;
     if (header.datapath) {
         record.datapath = complete(*header.datapath, record.operation, header.target);

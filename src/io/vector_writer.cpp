@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/arithmetic/rules.h"
 #include "core/support/text.h"
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
@@ -63,6 +64,7 @@ Json record_json(const Request& request, std::string_view label) {
 
 /// Whether a reader would give the request the datapath that it has now.
 bool has_datapath_of(const VectorHeader& header, const Request& request) {
+    if (needs_own_datapath(request.operation) && !header.datapath) return false;
     const std::optional<Datapath> read =
         complete(header.datapath.value_or(PartialDatapath{}), request.operation, header.target);
     return !read || *read == request.datapath.value_or(datapath(request.operation, header.target));

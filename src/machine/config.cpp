@@ -1,5 +1,6 @@
 #include <tcgen05/config.h>
 
+#include "core/arithmetic/rules.h"
 #include "machine/own_datapath.h"
 
 namespace tcgen05 {
@@ -18,7 +19,8 @@ std::optional<Datapath> datapath_of(const ModelConfig& config, const Operation& 
 
 bool is_own_datapath(const std::optional<Datapath>& datapath, const Operation& operation,
                      Target target) {
-    return datapath && *datapath != tcgen05::datapath(operation, target);
+    return datapath &&
+           (needs_own_datapath(operation) || *datapath != tcgen05::datapath(operation, target));
 }
 
 bool is_own_datapath(const ModelConfig& config, const Operation& operation) {

@@ -57,7 +57,7 @@ bool was_measured(const Operation& operation, const InstructionShape& shape) {
     const Kind kind = operation.kind;
     return (kind == Kind::f16 || kind == Kind::f8f6f4 || kind == Kind::mxf8f6f4 ||
             kind == Kind::i8) &&
-           !shape.ws && !operation.sparse && operation.d_type != Format::f16 && shape.n >= 64;
+           !shape.ws && !operation.sparse && info(operation.d_type).bits == 32 && shape.n >= 64;
 }
 
 Timing instruction_cost(const Operation& operation, const InstructionShape& shape,

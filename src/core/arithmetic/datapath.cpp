@@ -166,8 +166,8 @@ std::optional<Datapath> complete(const PartialDatapath& partial, const Operation
     if (operation.d_type == Format::s32) return std::nullopt;
     const Datapath of_target = datapath(operation, target);
     Datapath path = overridden(of_target, partial);
-    if (operation.d_type == Format::f16) {
-        path.result_bits = std::min(path.result_bits, info(Format::f16).fraction_bits);
+    if (operation.d_type != Format::f32) {
+        path.result_bits = std::min(path.result_bits, info(operation.d_type).fraction_bits);
     }
     if (of_target.group_size == 1) path.group_size = 1;
     if (!is_plain_fp8(operation)) path.schedule = of_target.schedule;

@@ -59,7 +59,7 @@ constexpr std::array<Scaling, 10> scaling_table{{
 const KindRow& row(Kind kind) { return row_of(kind_table, kind, ErrorCode::operation, "kind"); }
 
 bool inputs_pair_up(const Operation& op) { return op.kind != Kind::f16 || op.a_type == op.b_type; }
-bool result_fits_inputs(const Operation& op) { return op.a_type != F::bf16 || op.d_type == F::f32; }
+bool result_fits_inputs(const Operation& op) { return op.a_type != F::bf16 || op.d_type != F::f16; }
 bool saturation_fits(const Operation& op) { return !op.saturate || op.d_type == F::s32; }
 
 void require_type(Kind kind, std::string_view field, Format type, SmallSet<Format> legal) {
@@ -160,20 +160,30 @@ void require_legal(const Operation& operation) {
     const KindRow& kind = row(operation.kind);
     require_type(operation.kind, "a_type", operation.a_type, kind.inputs);
     require_type(operation.kind, "b_type", operation.b_type, kind.inputs);
-    require_type(operation.kind, "d_type", operation.d_type, kind.outputs);
+    if (!needs_own_datapath(operation) || !kind.outputs.contains(F::f32)) {
+        require_type(operation.kind, "d_type", operation.d_type, kind.outputs);
+    }
     if (!inputs_pair_up(operation)) {
         fail(ErrorCode::operation, "a_type is ", name(operation.a_type), " and b_type is ",
              name(operation.b_type), ", but kind f16 takes the same type for both");
     }
     if (!result_fits_inputs(operation)) {
         fail(ErrorCode::operation, "d_type is ", name(operation.d_type),
-             ", but bf16 inputs accumulate in f32 only");
+             ", but bf16 inputs accumulate in f32 only, or in bf16 with a datapath of your own");
     }
     if (!saturation_fits(operation)) {
         fail(ErrorCode::operation, "saturate is set, but only integers saturate, not kind ",
              kind.name);
     }
     require_scaling(operation);
+}
+
+bool needs_own_datapath(const Operation& operation) { return operation.d_type == F::bf16; }
+
+void require_nvidias(const Operation& operation) {
+    require_legal(operation);
+    if (!needs_own_datapath(operation)) return;
+    fail(ErrorCode::operation, "d_type is bf16, but no NVIDIA instruction accumulates in bf16");
 }
 
 std::vector<Operation> every_operation() {

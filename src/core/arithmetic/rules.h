@@ -51,9 +51,14 @@ inline constexpr int max_fraction_bits = highest_in_datapath::fraction_bits;
 
 /// The operations that exist on at least one target, the dense ones first.
 std::vector<Operation> every_operation();
-/// The operation exists on at least one target.
+/// No target has it, but other people's units do: its D is bf16.
+bool needs_own_datapath(const Operation& operation);
+/// The operation exists on at least one target, or with a datapath of one's own.
 void require_legal(const Operation& operation);
-void require_legal(const Operation& operation, Target target);
+/// The operation exists on at least one target.
+void require_nvidias(const Operation& operation);
+/// With a datapath, it is enough that the target takes the inputs.
+void require_legal(const Operation& operation, Target target, bool has_datapath = false);
 void require_legal(const Operation& operation, const Datapath& datapath);
 void require_restart(const Operation& operation, std::size_t restart_k);
 /// M, N and K are within the limits, and K is not 0.

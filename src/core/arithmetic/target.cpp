@@ -1,6 +1,7 @@
 // Which target has which operations, and with which datapath. docs/arithmetic.md has the sources.
 #include <tcgen05/target.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/arithmetic/rules.h"
@@ -186,8 +187,14 @@ std::vector<Operation> operations(Target target) {
     return legal;
 }
 
-void require_legal(const Operation& operation, Target target) {
+void require_legal(const Operation& operation, Target target, bool has_datapath) {
     require_legal(operation);
+    if (needs_own_datapath(operation) && !has_datapath) {
+        fail(ErrorCode::target, "no NVIDIA target has ", name(operation),
+             ": a bf16 accumulator needs a datapath of your own, in the request or the "
+             "configuration, such as --set datapath.rounding=nearest_even. To store an f32 sum as "
+             "bf16, use gemm's out_type");
+    }
     if (!target.instruction_named && is_plain_fp8(operation)) {
         fail(ErrorCode::target, "fp8 on ", name(target.arch),
              " needs its instruction named: wgmma, ",
@@ -223,7 +230,7 @@ std::size_t smallest_instruction_k(const Operation& operation, Target target) {
 }
 
 Datapath datapath(const Operation& operation, Target target) {
-    require_legal(operation, target);
+    require_legal(operation, target, true);
     if (operation.d_type == Format::s32) {
         fail(ErrorCode::datapath, name(operation), " is exact and has no datapath");
     }
@@ -234,8 +241,9 @@ Datapath datapath(const Operation& operation, Target target) {
     path.fraction_bits = adder.fraction_bits;
     path.min_exponent = half ? adder.min_exponent_f16 : adder.min_exponent_f32;
     path.group_size = adder.group_size;
-    path.rounding = half ? Rounding::nearest_even : Rounding::toward_zero;
-    path.result_bits = half ? info(Format::f16).fraction_bits : adder.result_bits_f32;
+    path.rounding =
+        operation.d_type == Format::f32 ? Rounding::toward_zero : Rounding::nearest_even;
+    path.result_bits = std::min(adder.result_bits_f32, info(operation.d_type).fraction_bits);
     path.schedule = adder.schedule;
     return path;
 }

@@ -52,7 +52,7 @@ inline bool can_serve(const Problem& problem) {
     plain.schedule = path.schedule;
     plain.within_instruction = path.within_instruction;
     const Operation& operation = problem.request.operation;
-    return path == plain && path.fraction_bits <= widest &&
+    return operation.d_type != Format::bf16 && path == plain && path.fraction_bits <= widest &&
            problem.instruction_depth <= stored_k(operation, instruction_k(operation)) &&
            (path.schedule == Schedule::chain ||
             2 * static_cast<std::size_t>(path.step_length) >= problem.instruction_depth);

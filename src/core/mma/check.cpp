@@ -80,7 +80,7 @@ void require_scales(const Request& request, std::string_view what, const View& s
 /// All but D and a sparse A's metadata.
 void require_inputs(const Request& request) {
     const Operation& operation = request.operation;
-    require_legal(operation, request.target);
+    require_legal(operation, request.target, request.datapath.has_value());
     if (request.datapath) require_legal(operation, *request.datapath);
     require_instruction_k(request);
     require_c_shift(request);

@@ -121,7 +121,7 @@ Operation read_operation(const Qualifiers& qualifiers) {
     operation.scale_vec = qualifiers.scale_vec(operation.kind);
     if (operation.scale_vec != 0) operation.scale_type = parse_format(types.back());
     require_scale_type(operation);
-    tcgen05::require_legal(operation);
+    require_nvidias(operation);
     if (types[0] != types[3]) {
         fail(ErrorCode::operation, "D is .", types[0], " and C is .", types[3],
              ", but they must have the same type");

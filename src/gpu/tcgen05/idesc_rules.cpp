@@ -74,7 +74,7 @@ Operation operation_of(const InstructionDescriptor& idesc, std::optional<int> sc
     if (idesc.scale_type) operation.scale_vec = idesc.kind == Kind::mxf8f6f4 ? 1 : 2;
     if (idesc.kind == Kind::mxf4nvf4 && idesc.scale_type == Format::ue4m3) operation.scale_vec = 4;
     operation.scale_vec = scale_vec.value_or(operation.scale_vec);
-    require_legal(operation);
+    require_nvidias(operation);
     return operation;
 }
 

@@ -60,7 +60,7 @@ std::vector<Operand> operands(const Form& form) {
 
 void require_legal(const Form& form) {
     const Operation& operation = form.operation;
-    tcgen05::require_legal(operation);
+    require_nvidias(operation);
     const std::vector<std::size_t> legal = depths(operation);
     if (std::find(legal.begin(), legal.end(), form.k) == legal.end()) {
         fail(ErrorCode::shape, "the shape is m16n8k", form.k, ", but ",

@@ -104,7 +104,7 @@ void fill_integers(Random& random, TestVector& vector) {
 
 Generator::Generator(const GeneratorConfig& config) : config_(config) {
     const Operation& operation = config.operation;
-    require_legal(operation, config.target);
+    require_legal(operation, config.target, config.datapath.has_value());
     if (config.datapath) require_legal(operation, *config.datapath);
     if (config.stimulus != Stimulus::corners && config.stimulus != Stimulus::uniform) {
         fail(ErrorCode::value, "unknown stimulus number ", static_cast<int>(config.stimulus));
