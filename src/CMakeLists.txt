@@ -115,6 +115,7 @@ add_library(tcgen05_core STATIC
     device/register_file.cpp
     device/tiles.cpp
     device/worker.cpp
+    verify/causes.cpp
     verify/checker.cpp
     verify/explain/differences.cpp
     verify/explain/explain.cpp
