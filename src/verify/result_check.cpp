@@ -10,6 +10,25 @@
 
 namespace tcgen05::io {
 
+void for_each_result(const std::vector<std::filesystem::path>& files,
+                     const std::string& results_file, const Warn& warn,
+                     const ResultVisitor& visit) {
+    const std::vector<MemhWord> results = read_memh(results_file);
+    std::size_t words = 0;
+    for (const std::filesystem::path& file : files) {
+        VectorReader reader(file, warn);
+        while (std::optional<VectorRecord> record = reader.next()) {
+            const std::size_t first = words;
+            words += record->d.rows() * record->d.columns();
+            if (words <= results.size()) visit(file, reader.header(), *record, &results[first]);
+        }
+    }
+    if (results.size() != words) {
+        fail(ErrorCode::file, results_file, " has ", results.size(),
+             " words, but the vectors have ", words, " words of D");
+    }
+}
+
 std::string WrongResult::expected() const { return format_word(place.word.expected, bits()); }
 
 std::string WrongResult::got() const {
@@ -24,34 +43,25 @@ std::string WrongResult::got() const {
 ResultCheck::ResultCheck(const FoundFiles& vectors, const std::string& results_file,
                          const std::optional<ModelConfig>& machine, const Warn& warn)
     : skipped_files(vectors.skipped) {
-    const std::vector<MemhWord> results = read_memh(results_file);
-    for (const std::filesystem::path& file : vectors.files) {
-        VectorReader reader(file, warn);
-        while (std::optional<VectorRecord> record = reader.next()) {
+    for_each_result(
+        vectors.files, results_file, warn,
+        [&](const auto& file, const VectorHeader&, VectorRecord& record, const MemhWord* written) {
             // The file's words may be a device's or a design's, so keep them unless the arithmetic
             // changes.
-            if (machine && replace_datapath(*record, *machine, warn))
-                mma(record->request(record->d));
-            add(file, *record, results);
-        }
-    }
-    if (results.size() != total.words) {
-        fail(ErrorCode::file, results_file, " has ", results.size(),
-             " words, but the vectors have ", total.words, " words of D");
-    }
+            if (machine && replace_datapath(record, *machine, warn)) mma(record.request(record.d));
+            add(file, record, written);
+        });
 }
 
-/// Past the end of `results` it only counts.
 void ResultCheck::add(const std::filesystem::path& file, const VectorRecord& record,
-                      const std::vector<MemhWord>& results) {
+                      const MemhWord* results) {
     ++total.records;
     const std::size_t first = total.words;
     const std::size_t n = record.d.columns();
     total.words += record.d.rows() * n;
-    if (total.words > results.size()) return;
     Matrix actual(32, record.d.rows(), n);
     for (std::size_t i = 0; first + i < total.words; ++i) {
-        const MemhWord& written = results[first + i];
+        const MemhWord& written = results[i];
         // A word with an unknown digit never matches.
         actual.set(i / n, i % n,
                    written.unknown == 0 ? written.value : ~record.d.get(i / n, i % n));
@@ -59,7 +69,7 @@ void ResultCheck::add(const std::filesystem::path& file, const VectorRecord& rec
     for_each_mismatch(record.d, actual, [&](const Mismatch& word) {
         if (++total.mismatches > Validation::kept_mismatches) return;
         first_wrong.push_back({{file, record.line, record.name, record.operation, word},
-                               results[first + word.row * n + word.column]});
+                               results[word.row * n + word.column]});
         if (first_wrong.back().is_a_word()) add_evidence(record.request({}), word);
     });
 }

@@ -13,6 +13,15 @@
 
 namespace tcgen05::io {
 
+/// `written` has the simulator's word for each of the record's D, row by row.
+using ResultVisitor = std::function<void(const std::filesystem::path& file, const VectorHeader&,
+                                         VectorRecord& record, const MemhWord* written)>;
+
+/// Reads the vector files in order, and pairs each record with its words in `results_file`. At the
+/// end it throws unless there was exactly one for each word of D.
+void for_each_result(const std::vector<std::filesystem::path>& files,
+                     const std::string& results_file, const Warn& warn, const ResultVisitor& visit);
+
 struct WrongResult {
     LocatedMismatch place;
     MemhWord written;
@@ -44,7 +53,7 @@ struct ResultCheck {
 
 private:
     void add(const std::filesystem::path& file, const VectorRecord& record,
-             const std::vector<MemhWord>& results);
+             const MemhWord* results);
     void add_evidence(const Request& request, const Mismatch& word);
 };
 
