@@ -19,6 +19,8 @@ public:
     /// Writes D and returns the cycles from the request's start to its completion. A refused
     /// request throws `Error` and leaves D as it was.
     virtual Cycles run(const Request& request) = 0;
+    /// The request with the datapath that `run` would give it, if the executor knows that.
+    virtual Request as_run(const Request& request) { return request; }
 };
 
 /// Calls the core. `models::Initiator` is the executor that sends a TLM transaction.
@@ -29,6 +31,7 @@ public:
         : pipe_(config, std::move(options)) {}
 
     Cycles run(const Request& request) override;
+    Request as_run(const Request& request) override;
     /// As if each request had arrived when the one before it was done.
     Statistics statistics() const { return pipe_.statistics("direct"); }
 

@@ -93,6 +93,10 @@ Statistics TensorPipe::statistics(std::string module) const {
 
 }  // namespace detail
 
+Request DirectExecutor::as_run(const Request& request) {
+    return configured(request, pipe_.config());
+}
+
 Cycles DirectExecutor::run(const Request& request) {
     try {
         const detail::Passage passage = pipe_.plan(pipe_.done(), request);

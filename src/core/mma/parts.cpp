@@ -1,11 +1,32 @@
 #include "core/mma/parts.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/arithmetic/problem.h"
+#include "core/arithmetic/rules.h"
 #include "core/support/integers.h"
+#include "core/support/text.h"
 #include "core/support/threads.h"
 
 namespace tcgen05 {
+
+std::size_t k_granule(const Request& request) {
+    const Operation& operation = request.operation;
+    const std::size_t nvidias = instruction_k(operation);
+    if (!request.datapath || request.instruction_k != 0) return nvidias;
+    require_legal(operation, *request.datapath);
+    return std::lcm(nvidias, Problem(request).instruction_depth * (operation.sparse ? 2 : 1));
+}
+
+void require_step_within_instruction(const Operation& operation, const Datapath& path,
+                                     std::string_view what) {
+    const std::size_t depth = stored_k(operation, instruction_k(operation));
+    if (path.within_instruction || static_cast<std::size_t>(path.step_length) <= depth) return;
+    fail(ErrorCode::datapath, "the datapath's step_length is ", path.step_length, ", but ", what,
+         " ends a step with NVIDIA's instruction, after ", depth, " products of ", name(operation),
+         ": shorten the step, or set within_instruction to accept that");
+}
 
 Request part_of(const Request& whole, const Tile& tile, std::size_t k, std::size_t depth) {
     const Operation& operation = whole.operation;
