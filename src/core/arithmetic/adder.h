@@ -16,17 +16,19 @@ public:
     StepAdder(const Datapath& path, const FormatInfo& format, std::vector<RecordedStep>* record)
         : path_(path), format_(format), record_(record) {}
 
-    /// `terms` holds the products in the datapath's order, and is used up.
-    std::uint32_t step(std::vector<Addend>& terms, const Addend& c) const {
+    /// `terms` holds the products in the datapath's order, has room for one more, and is used up.
+    std::uint32_t step(Addends terms, const Addend& c) const {
         if (path_.products == Products::rounded) {
             for (Addend& term : terms) {
                 if (!term.value.is_zero()) term = rounded(exactly({&term, &term + 1}));
             }
         }
-        if (path_.pre_add > 1) pre_add(terms);
+        if (path_.pre_add > 1) terms = pre_added(terms);
 
         if (path_.c_entry == CEntry::with_products && path_.summation != Summation::tree) {
-            terms.insert(path_.summation == Summation::serial ? terms.begin() : terms.end(), c);
+            *terms.last++ = c;
+            if (path_.summation == Summation::serial)
+                std::rotate(terms.first, terms.last - 1, terms.last);
             return word_of(sum_of(terms));
         }
         const Addend products = sum_of(terms);
@@ -46,12 +48,12 @@ public:
 
 private:
     /// The last sum, not yet rounded.
-    Addend sum_of(std::vector<Addend>& terms) const {
-        Addend* const first = terms.data();
+    Addend sum_of(Addends terms) const {
+        Addend* const first = terms.first;
         std::size_t count = terms.size();
         switch (path_.summation) {
         case Summation::window:
-            return in_window({first, first + count},
+            return in_window(terms,
                              {path_.fraction_bits, path_.fraction_bits, path_.alignment,
                               path_.min_exponent, path_.sticky, path_.accumulator_bits},
                              Step::Role::fused);
@@ -69,18 +71,18 @@ private:
             }
             return exactly({first, first + count});
         default:
-            return exactly({first, first + count});
+            return exactly(terms);
         }
     }
 
-    void pre_add(std::vector<Addend>& terms) const {
+    Addends pre_added(Addends terms) const {
         const auto size = static_cast<std::size_t>(path_.pre_add);
         const Window window{path_.pre_add_bits, path_.pre_add_bits, path_.alignment};
         for (std::size_t i = 0; i < terms.size(); i += size) {
-            const Addends some{terms.data() + i, terms.data() + std::min(i + size, terms.size())};
-            terms[i / size] = in_window(some, window, Step::Role::fused);
+            const Addends some{terms.first + i, terms.first + std::min(i + size, terms.size())};
+            terms.first[i / size] = in_window(some, window, Step::Role::fused);
         }
-        terms.resize(ceil_div(terms.size(), size));
+        return {terms.first, terms.first + ceil_div(terms.size(), size)};
     }
 
     Addend in_window(Addends terms, const Window& window, Step::Role role) const {

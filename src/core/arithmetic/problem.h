@@ -74,6 +74,14 @@ inline Datapath ieee_addition(const FormatInfo& format) {
     return path;
 }
 
+/// How `Schedule::split_then_add` adds C: to nearest even, with the datapath's conventions.
+inline Datapath final_addition(Datapath path, const FormatInfo& format) {
+    path.rounding = Rounding::nearest_even;
+    path.result_bits = format.fraction_bits;
+    path.guard_bits.reset();
+    return path;
+}
+
 /// Which of the two chains of `Schedule::split_then_add` takes stored element `k`.
 constexpr std::size_t split_half(std::size_t k) { return k % 4 / 2; }
 

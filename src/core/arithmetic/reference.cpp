@@ -1,9 +1,11 @@
 #include "core/arithmetic/reference.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "core/arithmetic/adder.h"
+#include "core/arithmetic/rules.h"
 
 namespace tcgen05 {
 namespace {
@@ -33,6 +35,12 @@ std::size_t term_at(Order order, std::size_t position, std::size_t positions) {
     }
 }
 
+/// Room on the stack for a step's terms and C. Clearing it would take longer than a short sum.
+union StepRoom {
+    StepRoom() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+    std::array<Addend, max_step_length + 1> terms;
+};
+
 /// One row of A against one column of B. Every k here counts stored elements.
 class DotProduct {
 public:
@@ -43,9 +51,7 @@ public:
           path_(problem.path),
           row_(row),
           column_(column),
-          record_(record) {
-        if (!problem.is_integer()) terms_.reserve(static_cast<std::size_t>(path_.step_length) + 1);
-    }
+          record_(record) {}
 
     std::uint32_t run() {
         std::uint32_t word = request_.c.empty() ? 0 : request_.c.get(row_, column_);
@@ -116,10 +122,7 @@ private:
                 return product(k, normalised(a(k), f16_exponent), normalised(b(k), f16_exponent));
             });
         }
-        Datapath last = path_;
-        last.rounding = Rounding::nearest_even;
-        last.result_bits = problem_.d_format.fraction_bits;
-        last.guard_bits.reset();
+        const Datapath last = final_addition(path_, problem_.d_format);
         return StepAdder(last, problem_.d_format, record_)
             .addition(addend(partial), c, Step::Role::final_addition);
     }
@@ -132,16 +135,16 @@ private:
         const Addend no_term{{Number::Class::finite, path_.rounding != Rounding::down},
                              {Term::Source::carried}};
         const StepAdder adder(path_, problem_.d_format, record_);
+        StepRoom room;
         for (std::size_t first = 0;; first += length) {
             const std::size_t present = std::min(length, count - first);
             const std::size_t positions =
                 path_.order == Order::ascending ? present : positions_in(path_.order, length);
-            terms_.clear();
             for (std::size_t position = 0; position < positions; ++position) {
                 const std::size_t i = term_at(path_.order, position, positions);
-                terms_.push_back(i < present ? term_of(first + i) : no_term);
+                room.terms[position] = i < present ? term_of(first + i) : no_term;
             }
-            const std::uint32_t word = adder.step(terms_, c);
+            const std::uint32_t word = adder.step({room.terms.data(), &room.terms[positions]}, c);
             if (first + length >= count) return word;
             c = addend(word);
         }
@@ -231,7 +234,6 @@ private:
     std::size_t row_;
     std::size_t column_;
     std::vector<RecordedStep>* record_;
-    std::vector<Addend> terms_;
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ struct Addends {
 
     Addend* begin() const { return first; }
     Addend* end() const { return last; }
+    std::size_t size() const { return static_cast<std::size_t>(last - first); }
 };
 
 /// 1. The sum, if special values decide it.
