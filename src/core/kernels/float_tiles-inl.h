@@ -44,7 +44,10 @@ public:
           irregular_strips_(instructions_ * block.columns / panel_width),
           partial_(tile_rows * panel_width),
           fast_(problem, irregular_rows_.size(), irregular_strips_.size()),
-          general_(problem) {}
+          general_(problem),
+          minds_small_sums_(problem.path.flush_c != Flush::none ||
+                            problem.path.underflow != Underflow::gradual ||
+                            problem.path.zero_sign != ZeroSign::positive) {}
 
     void pack_a(Span rows, Span depth) {
         for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
@@ -64,17 +67,19 @@ public:
     /// The tile holds C's words before, and D's after.
     void multiply(Span rows, Span depth, Span panel, std::uint32_t* tile) {
         const std::size_t count = rows.size * panel_width;
-        const bool is_f16 = problem_.request.operation.d_type == Format::f16;
+        const bool is_f32 = problem_.request.operation.d_type == Format::f32;
         const Decoder decoder(problem_.d_format);
         IntMask plain = hn::FirstN(i32, lanes);
         for (std::size_t i = 0; i < count; i += lanes) {
-            if (is_f16) store(decoder.value(load(tile + i)), tile + i);
+            if (!is_f32) store(decoder.value(load(tile + i)), tile + i);
             plain = hn::And(plain, is_plain(load(tile + i)));
         }
         plain_ = hn::AllTrue(i32, plain);
         // A NaN needs a full payload to survive a result with fewer bits.
-        for (std::size_t i = 0; !plain_ && i < count; i += lanes)
-            store(f32_word(load(tile + i)), tile + i);
+        for (std::size_t i = 0; !plain_ && i < count; i += lanes) {
+            const Ints c = load(tile + i);
+            store(hn::IfThenElse(is_nan(c), ints(0x7fffffff), c), tile + i);
+        }
 
         for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
             if (problem_.path.schedule == Schedule::chain) {
@@ -82,12 +87,12 @@ public:
             } else {
                 std::fill_n(partial_.at(), count, 0);
                 run_steps(rows, instruction, panel, partial_.at());
-                add_partial_sums(problem_.d_format, partial_.at(), tile, count);
+                add_partial_sums(problem_, partial_.at(), tile, count);
             }
         }
-        for (std::size_t i = 0; i < count; i += lanes) {
-            store(is_f16 ? f16_word(load(tile + i)) : f32_word(load(tile + i)), tile + i);
-        }
+        const Encoder encoder(problem_);
+        for (std::size_t i = 0; i < count; i += lanes)
+            store(encoder.word(load(tile + i)), tile + i);
     }
 
     Counts counts() const { return counts_; }
@@ -95,6 +100,22 @@ public:
 private:
     std::size_t b_slot(Span instruction, Span panel) const {
         return panel.index * instructions_ + instruction.index;
+    }
+
+    /// Those of `rows` that hold a subnormal sum or -0. A fast kernel's own f32 results are never
+    /// tiny or too large, so it needs to know no convention for the other rows.
+    HWY_NOINLINE RowSet with_small_sums(RowSet rows, const std::uint32_t* tile) const {
+        const Ints min_normal = ints(power_bits(problem_.d_format.min_exponent()));
+        RowSet found = 0;
+        for (; rows != 0; rows &= rows - 1) {
+            Ints small = ints(0);
+            for (std::size_t i = 0; i < panel_width; i += lanes) {
+                const Ints sum = load(tile + first_row(rows) * panel_width + i);
+                small |= hn::IfThenElseZero((sum & ints(0x7fffffff)) < min_normal, sum);
+            }
+            if (!hn::AllTrue(i32, small == ints(0))) found |= RowSet{1} << first_row(rows);
+        }
+        return found;
     }
 
     void run_steps(Span rows, Span instruction, Span panel, std::uint32_t* tile) {
@@ -107,9 +128,10 @@ private:
 
         for (const Step& step : steps_) {
             if (step.lowest_k >= instruction.size) break;
-            const RowSet done =
-                regular_rows &
-                ~fast_.step(instruction.index, slot, {step, regular_rows, irregular, tile, plain_});
+            RowSet offered = regular_rows;
+            if (HWY_UNLIKELY(minds_small_sums_)) offered &= ~with_small_sums(offered, tile);
+            const RowSet done = offered & ~fast_.step(instruction.index, slot,
+                                                      {step, offered, irregular, tile, plain_});
             counts_.fast_steps += hwy::PopCount(done);
             if (HWY_LIKELY(done == all_rows && irregular == 0)) continue;
             plain_ = false;
@@ -131,6 +153,7 @@ private:
     Buffer<std::uint32_t> partial_;
     FastKernel fast_;
     GeneralKernel general_;
+    bool minds_small_sums_;
     bool plain_ = false;  ///< As in `TileStep`, for the tile in hand.
     Counts counts_;
 };

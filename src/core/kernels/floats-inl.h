@@ -6,7 +6,7 @@
 #define TCGEN05_KERNELS_FLOATS_INL_H
 #endif
 
-#include "core/arithmetic/number.h"
+#include "core/arithmetic/sums.h"
 #include "core/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,11 +15,13 @@ namespace tcgen05::kernels::HWY_NAMESPACE {
 /// Turns words of a signed floating-point format into the bits of floats.
 class Decoder {
 public:
-    /// `min_exponent` is the exponent that the format's small numbers count as having.
-    Decoder(const FormatInfo& format, int min_exponent)
+    /// `min_exponent` is the exponent that the format's small numbers count as having. If it
+    /// `flushes`, they become zeros of their sign.
+    Decoder(const FormatInfo& format, int min_exponent, bool flushes = false)
         : to_sign_(31 - magnitude_bits(format) - format.dropped_bits),
           to_fraction_(f32_fraction_bits - format.fraction_bits - format.dropped_bits),
           magnitude_mask_(nan_magnitude(format) << format.dropped_bits),
+          subnormal_mask_(flushes ? 0 : low_bits(f32_fraction_bits)),
           largest_(largest_magnitude(format) << format.dropped_bits << to_fraction_),
           min_normal_(power_bits(format.min_exponent())),
           min_power_(power_bits(min_exponent)) {}
@@ -31,7 +33,8 @@ public:
         const Ints normal = magnitude + ints(min_normal_ - leading_bit);
         // A subnormal is given a leading bit, which a subtraction takes away again.
         const Ints min_normal = ints(min_normal_);
-        const Floats with_leading_bit = as_floats((magnitude & ints(leading_bit - 1)) | min_normal);
+        const Floats with_leading_bit =
+            as_floats((magnitude & splat(subnormal_mask_)) | min_normal);
         const Ints subnormal = bits_of(with_leading_bit - as_floats(min_normal));
         const Ints finite = hn::IfThenElse(magnitude < ints(leading_bit), subnormal, normal);
         const Ints special =
@@ -49,6 +52,7 @@ private:
     int to_sign_;
     int to_fraction_;
     std::uint32_t magnitude_mask_;
+    std::uint32_t subnormal_mask_;
     std::uint32_t largest_;
     std::int32_t min_normal_;
     std::int32_t min_power_;
@@ -57,30 +61,43 @@ private:
 /// The decoder for A or B. A split's operands count as converted to f16.
 inline Decoder operand_decoder(const Problem& problem, const FormatInfo& format) {
     const bool split = problem.path.schedule == Schedule::split_then_add;
-    return {format, (split ? info(Format::f16) : format).min_exponent()};
+    return {format, (split ? info(Format::f16) : format).min_exponent(),
+            problem.path.flush_operands != Flush::none};
 }
 
 HWY_INLINE IntMask is_nan(Ints value) {
     return (value & ints(0x7fffffff)) > ints(f32_exponent_mask);
 }
 
-/// The f32 word that a tensor core returns for a value: it has one NaN and one zero.
-HWY_INLINE Ints f32_word(Ints value) {
-    return hn::IfThenElse(is_nan(value), ints(0x7fffffff),
-                          bits_of(as_floats(value) + hn::Zero(f32)));
-}
+/// Turns the bits of floats that D's format holds exactly into its words.
+class Encoder {
+public:
+    explicit Encoder(const Problem& problem)
+        : format_(problem.request.operation.d_type),
+          nan_(nan_word(problem.path, problem.d_format)),
+          zero_(problem.path.zero_sign == ZeroSign::positive ? 0.0F : -0.0F) {}
 
-/// The same for f16, of a value that an f16 holds exactly.
-HWY_INLINE Ints f16_word(Ints value) {
-    const Ints magnitude = value & ints(0x7fffffff);
-    const Ints normal =
-        hn::Min(hn::ShiftRight<13>(magnitude - ints(power_bits(-15))), ints(0x7c00));
-    const Ints subnormal = truncate(as_floats(magnitude) * hn::Set(f32, 0x1p24F));
-    const Ints unsigned_word = hn::IfThenElse(magnitude < ints(power_bits(-14)), subnormal, normal);
-    const Ints sign =
-        hn::IfThenZeroElse(magnitude == ints(0), hn::ShiftRight<16>(value) & ints(0x8000));
-    return hn::IfThenElse(is_nan(value), ints(0x7fff), unsigned_word | sign);
-}
+    HWY_INLINE Ints word(Ints value) const {
+        Ints result = bits_of(as_floats(value) + hn::Set(f32, zero_));
+        if (format_ == Format::f16) result = f16_word(result);
+        if (format_ == Format::bf16) result = hn::ShiftRight<16>(result) & ints(0xffff);
+        return hn::IfThenElse(is_nan(value), splat(nan_), result);
+    }
+
+private:
+    static HWY_INLINE Ints f16_word(Ints value) {
+        const Ints magnitude = value & ints(0x7fffffff);
+        const Ints normal =
+            hn::Min(hn::ShiftRight<13>(magnitude - ints(power_bits(-15))), ints(0x7c00));
+        const Ints subnormal = truncate(as_floats(magnitude) * hn::Set(f32, 0x1p24F));
+        return hn::IfThenElse(magnitude < ints(power_bits(-14)), subnormal, normal) |
+               (hn::ShiftRight<16>(value) & ints(0x8000));
+    }
+
+    Format format_;
+    std::uint32_t nan_;
+    float zero_;  ///< Adding +0 makes every zero positive, and adding -0 changes nothing.
+};
 
 /// 2^extra / power, for a power of two.
 HWY_INLINE Floats reciprocal(Floats power, int extra = 0) {
@@ -108,7 +125,8 @@ HWY_INLINE Ints unless_unchanged(Floats scale, Ints result, Ints c) {
     return hn::IfThenElse(bits_of(scale) == ints(0), c, result);
 }
 
-/// Alignment and result are cut toward zero, and Emin is too low to touch a normal f32.
+/// Alignment and result are cut toward zero, and Emin is too low to touch a normal f32. A sticky
+/// bit then changes nothing.
 inline bool truncates_to_f32(const Problem& problem) {
     const Datapath& path = problem.path;
     return problem.request.operation.d_type == Format::f32 &&

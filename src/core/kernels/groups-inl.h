@@ -25,7 +25,8 @@ public:
         return truncates_to_f32(problem) && path.group_size == group_size &&
                path.step_length == groups * group_size && path.fraction_bits <= 35 &&
                path.fraction_bits >= low_part_bits && path.result_bits == f32_fraction_bits &&
-               problem.request.c_shift == 0;
+               problem.request.c_shift == 0 && path.flush_operands == Flush::none &&
+               !path.accumulator_bits;
     }
 
     /// It has room for `a_slots` instructions of a tile's rows, and `b_slots` of a panel.

@@ -54,8 +54,9 @@ class PreparedBlocks final : public PreparedProblem {
 public:
     explicit PreparedBlocks(const Problem& problem)
         : problem_(problem),
-          block_{std::min(stored_k(problem.request.operation, Tiles::block_size.depth),
-                          round_up(problem.depth, problem.instruction_depth)),
+          block_{round_up(std::min(stored_k(problem.request.operation, Tiles::block_size.depth),
+                                   problem.depth),
+                          problem.instruction_depth),
                  std::min(Tiles::block_size.columns, round_up(problem.request.n(), panel_width))},
           tiles_(problem, block_),
           tile_(tile_rows * panel_width) {}

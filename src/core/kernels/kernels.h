@@ -37,25 +37,35 @@ struct Engine {
 /// Those that this machine can run, fastest first.
 const std::vector<Engine>& engines();
 
-/// False only for a user's datapath that is too wide for doubles, or that cuts a split's halves.
+/// Every field but those named has its default.
+template <auto... Members>
+bool changes_only(const Datapath& path) {
+    Datapath rest;
+    ((rest.*Members = path.*Members), ...);
+    // Unlike `operator==`, this compiles to one comparison for each of the other fields.
+    // NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
+#define TCGEN05_ROW(type, name, initial, lowest, highest) &&rest.name == path.name
+    return true TCGEN05_DATAPATH_FIELDS(TCGEN05_ROW);
+#undef TCGEN05_ROW
+}
+
+/// The kernels serve one fused window, with any conventions. Before a field joins this list, the
+/// general kernel must know it, and each fast kernel's `serves` must refuse what it cannot do.
 inline bool can_serve(const Problem& problem) {
-    constexpr int widest = 40;  // A sum has up to 13 bits more, and a double holds 53.
+    using D = Datapath;
     const Datapath& path = problem.path;
-    Datapath plain;
-    plain.step_length = path.step_length;
-    plain.fraction_bits = path.fraction_bits;
-    plain.min_exponent = path.min_exponent;
-    plain.group_size = path.group_size;
-    plain.alignment = std::min(path.alignment, Rounding::up);
-    plain.rounding = std::min(path.rounding, Rounding::up);
-    plain.result_bits = path.result_bits;
-    plain.schedule = path.schedule;
-    plain.within_instruction = path.within_instruction;
-    const Operation& operation = problem.request.operation;
-    return operation.d_type != Format::bf16 && path == plain && path.fraction_bits <= widest &&
-           problem.instruction_depth <= stored_k(operation, instruction_k(operation)) &&
-           (path.schedule == Schedule::chain ||
-            2 * static_cast<std::size_t>(path.step_length) >= problem.instruction_depth);
+    const std::size_t depth = problem.instruction_depth;
+    // A double holds 53 bits, and a sum has up to 13 more than F, or 14 in a long step.
+    const int widest = depth <= max_instruction_depth ? 40 : 39;
+    const bool keeps_chunks_whole = !problem.is_sparse() || 2 * depth % problem.logical_chunk == 0;
+    const bool keeps_halves_whole =
+        path.schedule == Schedule::chain || 2 * static_cast<std::size_t>(path.step_length) >= depth;
+    return keeps_chunks_whole && keeps_halves_whole && path.fraction_bits <= widest &&
+           changes_only<&D::step_length, &D::fraction_bits, &D::min_exponent, &D::group_size,
+                        &D::alignment, &D::rounding, &D::result_bits, &D::schedule,
+                        &D::within_instruction, &D::sticky, &D::accumulator_bits,
+                        &D::flush_operands, &D::flush_c, &D::underflow, &D::overflow, &D::zero_sign,
+                        &D::nan_word>(path);
 }
 
 }  // namespace tcgen05::kernels

@@ -18,17 +18,22 @@ public:
 
     static bool serves(const Problem& problem) {
         const Datapath& path = problem.path;
-        const bool rounds_to_f16 = problem.request.operation.d_type == Format::f16 &&
-                                   path.alignment == Rounding::toward_zero &&
-                                   path.rounding == Rounding::nearest_even &&
-                                   path.min_exponent.value_or(0) <= 0;
+        const bool rounds_to_f16 =
+            problem.request.operation.d_type == Format::f16 &&
+            path.alignment == Rounding::toward_zero && path.rounding == Rounding::nearest_even &&
+            path.min_exponent.value_or(0) <= 0 && !path.sticky &&
+            path.underflow == Underflow::gradual && path.overflow != OnOverflow::largest;
+        // A product is below 4 x 2^E, and C below 2 x 2^E.
+        const int sum_bits = path.fraction_bits + top_bit(4 * problem.instruction_depth) + 2;
         const bool whole_quads = path.schedule == Schedule::chain
                                      ? path.step_length % 4 == 0
                                      : problem.instruction_depth % 8 == 0;
         return (truncates_to_f32(problem) || rounds_to_f16) && whole_quads &&
                path.fraction_bits <= 25 && problem.request.c_shift == 0 &&
+               path.accumulator_bits.value_or(sum_bits) >= sum_bits &&
                (problem.scale_format == nullptr ||
-                problem.request.operation.kind == Kind::mxf8f6f4);
+                (problem.request.operation.kind == Kind::mxf8f6f4 &&
+                 problem.instruction_depth == problem.scale_block));
     }
 
     /// It has room for `a_slots` instructions of a tile's rows, and `b_slots` of a panel.

@@ -1,16 +1,11 @@
 // Every SIMD engine of this machine against the reference.
-#include "core/kernels/kernels.h"
-#include "core/arithmetic/sparsity.h"
-
 #include <array>
 #include <cfenv>
 #include <cstdlib>
-#include <random>
 
 #include <gtest/gtest.h>
 
-#include "core/support/text.h"
-#include "support/random_operands.h"
+#include "core/kernels/engines.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -19,55 +14,8 @@
 namespace tcgen05::tb {
 namespace {
 
-constexpr std::array flavours{Data::normal,     Data::bits,     Data::window,
-                              Data::tiny,       Data::huge,     Data::zeros,
-                              Data::cancelling, Data::specials, Data::carries};
-
-std::vector<std::uint32_t> result_of(const Request& request, const HostOptions& options) {
-    for (std::size_t row = 0; row < request.m(); ++row) {
-        for (std::size_t column = 0; column < request.n(); ++column)
-            request.d.set(row, column, 0x5a5a);
-    }
-    EXPECT_EQ(mma(request, options), options.engine);
-    return words_of(request.d);
-}
-
-::testing::AssertionResult engines_match_reference(const Request& request, unsigned threads = 1) {
-    const std::vector<std::uint32_t> expected = result_of(request, {"reference"});
-    for (const kernels::Engine& engine : kernels::engines()) {
-        const std::vector<std::uint32_t> actual =
-            result_of(request, {std::string(engine.name), threads});
-        const auto [left, right] = std::mismatch(expected.begin(), expected.end(), actual.begin());
-        if (left == expected.end()) continue;
-        const auto at = static_cast<std::size_t>(left - expected.begin());
-        return ::testing::AssertionFailure() << concat(
-                   engine.name, ", ", name(request.operation), " on ", name(request.target), ", ",
-                   request.m(), " x ", request.n(), " x ", request.k(), ": row ", at / request.n(),
-                   ", column ", at % request.n(), " is ", hex(*right), ", not ", hex(*left));
-    }
-    return ::testing::AssertionSuccess();
-}
-
-class Kernels : public ::testing::Test {
+class Kernels : public EngineTest {
 protected:
-    void SetUp() override {
-        if (kernels::engines().empty()) GTEST_SKIP() << "this build or machine has no SIMD engine";
-    }
-
-    std::size_t up_to(std::size_t highest) { return 1 + random_() % highest; }
-    int between(int lowest, int highest) {
-        return lowest + static_cast<int>(random_() % static_cast<unsigned>(highest - lowest + 1));
-    }
-
-    /// A few rows, up to two panels, and up to three instructions, the last of them mostly short.
-    Operands ragged(const Operation& operation, Data data, Target target = {}) {
-        const std::size_t unit = operation.sparse ? chunk_k(operation) : 1;
-        const std::size_t m = up_to(5);
-        const std::size_t n = up_to(70);
-        const std::size_t k = unit * up_to(3 * instruction_k(operation) / unit);
-        return random_operands(operation, m, n, k, data, random_(), target);
-    }
-
     void check_every_operation(Target target, int rounds) {
         for (const Operation& operation : operations(target)) {
             for (int round = 0; round < rounds; ++round) {
@@ -86,21 +34,6 @@ protected:
         }
     }
 
-    /// Each field is either the B200's or anything within the bounds.
-    Datapath own_datapath(const Operation& operation) {
-        Datapath path = datapath(operation);
-        const auto changes = [this] { return up_to(3) == 1; };
-        if (changes() && path.group_size > 1) path.group_size = 1 << between(0, 4);
-        if (changes()) path.step_length = path.group_size * between(1, 64 / path.group_size);
-        if (changes()) path.fraction_bits = between(1, 40);
-        if (changes()) path.min_exponent = between(-160, 10);
-        if (changes()) path.min_exponent.reset();
-        if (changes()) path.alignment = static_cast<Rounding>(between(0, 3));
-        if (changes()) path.rounding = static_cast<Rounding>(between(0, 3));
-        if (changes()) path.result_bits = between(1, path.result_bits);
-        return path;
-    }
-
     void check_own_datapaths(int rounds) {
         for (const char* text :
              {"tf32", "bf16", "bf16.sp", "f16.f16.f16.f16", "f8f6f4.e5m2.e4m3.f16.sp", "e5m2",
@@ -115,9 +48,6 @@ protected:
             }
         }
     }
-
-private:
-    std::mt19937_64 random_{2026};
 };
 
 TEST_F(Kernels, MatchTheReferenceOnEveryB200Operation) { check_every_operation({}, 2); }
@@ -304,14 +234,6 @@ TEST_F(Kernels, NeitherUseNorChangeTheCallersFloatingPointEnvironment) {
             std::fesetenv(&before);
         }
     }
-}
-
-TEST_F(Kernels, LeaveADatapathThatIsTooWideToTheReference) {
-    Operands operands = ragged(parse_operation("bf16"), Data::normal);
-    Request request = operands.request();
-    request.datapath = datapath(request.operation);
-    request.datapath->fraction_bits = 41;
-    EXPECT_EQ(mma(request), "reference");
 }
 
 TEST(Engines, TheOptionOutranksTheEnvironmentWhichOutranksTheFastest) {
