@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::string_view config_format = "tcgen05-config";
 constexpr std::string_view datapath_prefix = "datapath.";
+constexpr std::string_view like_key = "datapath.like";
+constexpr std::string_view operations_key = "datapath.operations";
 
 bool is_datapath_key(std::string_view key) { return key.rfind(datapath_prefix, 0) == 0; }
 
@@ -90,6 +92,13 @@ void set_known(ModelConfig& config, const std::string& key, Json value) {
     config.given_keys.insert(key);
 }
 
+void replace_whole_datapath(ModelConfig& config, std::string_view name) {
+    if (name == "null") return config.datapath.reset();
+    const Json member = Json::object({{"datapath", name}});
+    JsonFields fields(member);
+    config.datapath = read_datapath_at(fields, "datapath");
+}
+
 using KeysAndValues = std::vector<std::pair<std::string_view, Json>>;
 
 /// Adds the settings from `next` on whose keys start with `prefix`, with an object for each dot.
@@ -116,16 +125,21 @@ std::vector<std::string> setting_keys() {
     for_each_setting([&](const Setting& setting, auto) { keys.emplace_back(setting.key); }, config);
     for (const DatapathField& field : datapath_fields())
         keys.push_back(concat(datapath_prefix, field.name));
+    keys.emplace_back(like_key);
+    keys.emplace_back(operations_key);
     return keys;
 }
 
 void set(ModelConfig& config, std::string_view key, std::string_view value) {
     const std::string wanted = lower_case(key);
-    if (wanted == "datapath" && value == "null") return config.datapath.reset();
+    if (wanted == "datapath") return replace_whole_datapath(config, value);
     require_known(wanted);
-    // A datapath may have no floor.
-    const bool is_none = value == "null" && is_datapath_key(wanted);
-    within(wanted, [&] { set_known(config, wanted, is_none ? Json() : Json(value)); });
+    within(wanted, [&] {
+        // A datapath may have no floor.
+        const bool is_json =
+            wanted == operations_key || (value == "null" && is_datapath_key(wanted));
+        set_known(config, wanted, is_json ? Json::parse(value) : Json(value));
+    });
 }
 
 bool is_empty_group(const JsonFields::Leaf& leaf) {
@@ -134,11 +148,13 @@ bool is_empty_group(const JsonFields::Leaf& leaf) {
     return empty && first_inside(leaf.key);
 }
 
-ModelConfig read_config(JsonFields& fields) {
+ModelConfig read_config(JsonFields& fields, int assumed_version) {
     read_preamble(fields, config_format, config_format_version);
+    const int version = read_version(fields, config_format_version).value_or(assumed_version);
     ModelConfig config;
     std::set<std::string> given;
-    for (JsonFields::Leaf& leaf : fields.leaves()) {
+    for (JsonFields::Leaf& leaf : fields.leaves(operations_key)) {
+        if (leaf.key == "datapath" && fields.is_text("datapath")) leaf.key = like_key;
         if (!given.insert(leaf.key).second) {
             fail(ErrorCode::file, "key ", quote(leaf.key), " is given twice");
         }
@@ -153,6 +169,7 @@ ModelConfig read_config(JsonFields& fields) {
         if (value.is_null() && !is_datapath_key(leaf.key)) continue;
         within(leaf.key, [&] { set_known(config, leaf.key, std::move(value)); });
     }
+    if (version == 1 && config.datapath) keep_version_1_steps(*config.datapath);
     require_legal(config);
     return config;
 }

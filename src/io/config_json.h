@@ -15,7 +15,7 @@ std::vector<std::string> setting_keys();
 /// Such as `"timing": {}` or `"instruction": null`, which say nothing.
 bool is_empty_group(const JsonFields::Leaf& leaf);
 /// Takes every key that has not been asked for as a setting, and checks the result.
-ModelConfig read_config(JsonFields& fields);
+ModelConfig read_config(JsonFields& fields, int assumed_version = 1);
 /// Every setting, as a file that `read_config` takes.
 std::string format_config(const ModelConfig& config);
 

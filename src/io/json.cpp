@@ -227,6 +227,12 @@ std::string_view JsonFields::required_text(std::string_view key) {
     return *value;
 }
 
+std::optional<std::string> JsonFields::as_text(std::string_view key) {
+    const Value* value = take(key);
+    if (value == nullptr) return std::nullopt;
+    return std::string(unpadded(Json(Value(*value)).text()));
+}
+
 std::optional<int> JsonFields::integer(std::string_view key, int lowest, int highest) {
     const Value* value = take(key);
     if (value == nullptr) return std::nullopt;
@@ -284,10 +290,16 @@ void JsonFields::reject_unknown_keys(std::vector<std::string> later) const {
     }
 }
 
-void JsonFields::add_leaves(const std::string& key, const Value& value, std::vector<Leaf>& found) {
+void JsonFields::add_leaves(const std::string& key, const Value& value, std::string_view whole,
+                            std::vector<Leaf>& found) {
+    if (!whole.empty() && lower_case(key) == whole) {
+        found.emplace_back().key = whole;
+        found.back().values.push_back(Json(Value(value)));
+        return;
+    }
     if (value.is_object() && !value.empty()) {
         for (const auto& [name, member] : value.get_ref<const Value::object_t&>()) {
-            add_leaves(concat(key, '.', name), member, found);
+            add_leaves(concat(key, '.', name), member, whole, found);
         }
         return;
     }
@@ -302,9 +314,9 @@ void JsonFields::add_leaves(const std::string& key, const Value& value, std::vec
     found.push_back(std::move(leaf));
 }
 
-std::vector<JsonFields::Leaf> JsonFields::leaves() const {
+std::vector<JsonFields::Leaf> JsonFields::leaves(std::string_view whole) const {
     std::vector<Leaf> found;
-    for (const std::string& key : unknown_keys()) add_leaves(key, object_->at(key), found);
+    for (const std::string& key : unknown_keys()) add_leaves(key, object_->at(key), whole, found);
     return found;
 }
 

@@ -81,6 +81,8 @@ public:
     /// Without the spaces around it, which a simulator's `%s` adds.
     std::optional<std::string_view> text(std::string_view key);
     std::string_view required_text(std::string_view key);
+    /// Of a value of any type, as `Json::text` gives it.
+    std::optional<std::string> as_text(std::string_view key);
     /// Also takes 16.0 and "16", as data frames and converted tables have them.
     std::optional<int> integer(std::string_view key, int lowest, int highest);
     std::optional<bool> boolean(std::string_view key);
@@ -104,8 +106,9 @@ public:
         std::vector<Json> values;
         bool is_list = false;
     };
-    /// All that is in and below the object, but for the keys that have been asked for.
-    std::vector<Leaf> leaves() const;
+    /// All that is in and below the object, but for the keys that have been asked for. The
+    /// value whose key is `whole` is not taken apart.
+    std::vector<Leaf> leaves(std::string_view whole = {}) const;
 
     /// The keys that nothing above has asked for.
     std::vector<std::string> unknown_keys() const;
@@ -115,7 +118,7 @@ public:
 private:
     explicit JsonFields(const nlohmann::ordered_json& object);
     static void add_leaves(const std::string& key, const nlohmann::ordered_json& value,
-                           std::vector<Leaf>& found);
+                           std::string_view whole, std::vector<Leaf>& found);
     const nlohmann::ordered_json* find(std::string_view key) const;
     const nlohmann::ordered_json* take(std::string_view key);
 

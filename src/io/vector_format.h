@@ -13,6 +13,7 @@
 namespace tcgen05::io {
 
 inline constexpr std::string_view vector_format_name = "tcgen05-vectors";
+inline constexpr std::string_view foreign_arch = "other";
 inline constexpr int metadata_bits = 32;
 
 inline void require_record_size(std::size_t m, std::size_t n) {

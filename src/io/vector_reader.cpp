@@ -48,20 +48,26 @@ VectorHeader read_header(JsonFields& fields) {
         fail(ErrorCode::file, "not a vector file: its first line must be a header with ",
              R"("format": ")", vector_format_name, '"');
     }
-    if (!read_version(fields, vector_format_version)) {
-        fail(ErrorCode::file, R"(key "version" is missing)");
-    }
+    const std::optional<int> version = read_version(fields, vector_format_version);
+    if (!version) fail(ErrorCode::file, R"(key "version" is missing)");
     VectorHeader header;
     header.origin = read_name(fields, "origin", parse_origin);
-    const std::string_view arch = fields.text("arch").value_or("");
+    std::string_view arch = fields.text("arch").value_or("");
+    header.foreign = lower_case(arch) == foreign_arch ||
+                     (arch.empty() && version > 1 && header.origin == Origin::hardware);
+    if (header.foreign) arch = {};
     const std::string_view instruction = fields.text("instruction").value_or("");
-    under_key("arch", [&] { return parse_target(arch); });
+    try {
+        parse_target(arch);
+    } catch (const Error& error) {
+        fail(error.code(), R"(key "arch": )", error.what(),
+             R"(. A device that is not NVIDIA's has "arch": "other")");
+    }
     header.target = under_key("instruction", [&] { return parse_target(arch, instruction); });
     header.states_arch = !arch.empty();
     header.target.instruction_named = true;  // The format defines the default, for fp8 too.
-    if (std::optional<JsonFields> own = fields.object("datapath")) {
-        header.datapath = under_key("datapath", [&] { return read_datapath(*own); });
-    }
+    header.datapath = read_datapath_at(fields, "datapath");
+    if (version == 1 && header.datapath) keep_version_1_steps(*header.datapath);
     header.device = fields.text("device").value_or("");
     header.source = fields.text("source").value_or("");
     return header;

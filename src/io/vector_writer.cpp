@@ -14,14 +14,20 @@ namespace tcgen05::io {
 namespace {
 
 Json header_json(const VectorHeader& header) {
-    Json json = Json::object({{"format", vector_format_name},
-                              {"version", vector_format_version},
-                              {"origin", name(header.origin)}});
+    // Version 1 serves wherever it means the same, so that older releases can read the file.
+    const int version = header.datapath || header.foreign ? vector_format_version : 1;
+    Json json = Json::object(
+        {{"format", vector_format_name}, {"version", version}, {"origin", name(header.origin)}});
     if (!header.device.empty()) json.set("device", header.device);
-    if (header.states_arch || header.target.arch != Target{}.arch) {
+    if (header.foreign) {
+        json.set("arch", foreign_arch);
+    } else if (header.states_arch || header.target.arch != Target{}.arch ||
+               (version > 1 && header.origin == Origin::hardware)) {
         json.set("arch", name(header.target.arch));
     }
-    json.set("instruction", name(header.target.instruction));
+    if (!header.foreign || header.target != Target{}) {
+        json.set("instruction", name(header.target.instruction));
+    }
     if (header.datapath) json.set("datapath", to_json(*header.datapath));
     if (!header.source.empty()) json.set("source", header.source);
     return json;
@@ -67,7 +73,8 @@ bool has_datapath_of(const VectorHeader& header, const Request& request) {
     if (needs_own_datapath(request.operation) && !header.datapath) return false;
     const std::optional<Datapath> read =
         complete(header.datapath.value_or(PartialDatapath{}), request.operation, header.target);
-    return !read || *read == request.datapath.value_or(datapath(request.operation, header.target));
+    return !read || *read == (request.datapath ? suited(*request.datapath, request.operation)
+                                               : datapath(request.operation, header.target));
 }
 
 void require_writable(const VectorHeader& header, const Request& request) {
@@ -103,6 +110,10 @@ struct VectorWriter::State {
 
 VectorWriter::VectorWriter(const std::filesystem::path& path, VectorHeader header)
     : state_(std::make_unique<State>(path, std::move(header))) {
+    if (state_->header.foreign && state_->header.target.arch != Target{}.arch) {
+        fail(ErrorCode::target, "a device that is not NVIDIA's cannot have the architecture ",
+             name(state_->header.target.arch));
+    }
     if (state_->header.datapath) require_in_bounds(*state_->header.datapath);
     state_->file.write(header_json(state_->header).one_line() + '\n');
 }

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/rules.h"
 #include "core/support/text.h"
 #include "core/support/verdict.h"
@@ -76,8 +77,11 @@ void require_legal(const ModelConfig& config) {
         fail(ErrorCode::value, "accelerator.dma.boundary_bytes is ", boundary,
              ", but must be a power of two, or 0");
     }
+    if (!config.datapath) return;
+    require_in_bounds(*config.datapath);
     // The rules that depend on the operation are checked with each request.
     const Operation f16;
+    if (!config.datapath->like.empty() || !config.datapath->operations.empty()) return;
     if (const std::optional<Datapath> path = datapath_of(config, f16)) require_legal(f16, *path);
 }
 

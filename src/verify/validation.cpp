@@ -16,7 +16,7 @@ bool names_a_b200(const std::string& device) {
 /// For an operation that the B200's tcgen05 has.
 Evidence evidence_of(const VectorHeader& header, const Operation& operation) {
     // This model's words, a user's design and a what-if all show nothing about a B200.
-    if (header.origin == Origin::model || header.origin == Origin::simulation || header.datapath) {
+    if (header.origin == Origin::model || header.is_design() || header.datapath) {
         return Evidence::none;
     }
     const bool is_exact = operation.d_type == Format::s32;

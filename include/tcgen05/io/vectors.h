@@ -17,7 +17,8 @@
 
 namespace tcgen05::io {
 
-inline constexpr int vector_format_version = 1;
+/// The newest. A file without a datapath or a foreign device is still written as version 1.
+inline constexpr int vector_format_version = 2;
 
 /// Where a file's results come from.
 enum class Origin {
@@ -37,6 +38,12 @@ struct VectorHeader {
     std::string device;
     std::string source;
     bool states_arch = true;  ///< False if the file has no `arch`, so that sm_100 is only assumed.
+    /// The device is not NVIDIA's: `"arch": "other"`. `target` then only says which operations
+    /// exist.
+    bool foreign = false;
+
+    /// The words are those of someone else's design, so they say nothing about NVIDIA's.
+    bool is_design() const { return foreign || origin == Origin::simulation; }
 };
 
 /// C is zeros if the file has none.

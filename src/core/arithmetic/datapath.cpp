@@ -5,9 +5,12 @@
 #include <array>
 #include <type_traits>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/names.h"
 #include "core/arithmetic/rules.h"
+#include "core/support/parsing.h"
 #include "core/support/text.h"
 
 namespace tcgen05 {
@@ -62,11 +65,20 @@ Value from_field_value(FieldValue value) {
     }
 }
 
+template <typename Value>
+constexpr DatapathField::Type field_type() {
+    using Type = DatapathField::Type;
+    if (std::is_enum_v<Value>) return Type::choice;
+    if (std::is_same_v<Value, bool>) return Type::flag;
+    return std::is_same_v<Value, Datapath::Word> ? Type::word : Type::number;
+}
+
 template <auto Member, auto GivenMember>
 constexpr DatapathField field_of(std::string_view field_name, int lowest, int highest) {
     using Value = std::decay_t<decltype(Datapath().*Member)>;
     DatapathField field{
         field_name,
+        field_type<Value>(),
         lowest,
         highest,
         std::is_same_v<Value, FieldValue>,
@@ -100,9 +112,73 @@ void require_range(std::string_view field, int value, int lowest, int highest) {
          " to ", highest);
 }
 
+bool field_takes(const DatapathField& field, FieldValue value) {
+    constexpr int f32_infinity = 0x7f800000;
+    if (!value) return field.may_be_none;
+    if (field.type == DatapathField::Type::word) return (*value & INT32_MAX) > f32_infinity;
+    return *value >= field.lowest && *value <= field.highest;
+}
+
+[[noreturn]] void reject_field_value(const DatapathField& field, std::string_view given) {
+    std::string wanted =
+        concat(field.lowest, " to ", field.highest, field.may_be_none ? ", or null" : "");
+    if (field.type == DatapathField::Type::flag) wanted = "true or false";
+    if (field.type == DatapathField::Type::word) wanted = "an f32 NaN in hex, such as 7fc00000";
+    if (field.type == DatapathField::Type::choice) {
+        std::vector<std::string_view> all;
+        for (int value = 0; value <= field.highest; ++value) all.push_back(field.name_of(value));
+        wanted = alternatives(all, [](std::string_view each) { return each; });
+    }
+    fail(ErrorCode::datapath, "the datapath's ", field.name, " is ", given, ", but must be ",
+         wanted);
+}
+
+/// `text` is in lower case.
+FieldValue field_value_in(const DatapathField& field, std::string_view text) {
+    if (field.type == DatapathField::Type::number) return to_number<int>(text);
+    if (field.type == DatapathField::Type::word) {
+        const bool has_prefix = text.substr(0, 2) == "0x";
+        // A NaN in decimal, as a JSON number gives it, has too many digits to pass for hex.
+        auto word = to_number<Datapath::Word>(text.substr(has_prefix ? 2 : 0), 16);
+        if (!word) word = to_number<Datapath::Word>(text);
+        return word ? FieldValue(static_cast<int>(*word)) : std::nullopt;
+    }
+    for (int value = 0; value <= field.highest; ++value) {
+        if (field.text(value) == text) return value;
+    }
+    return std::nullopt;
+}
+
+/// What the given fields change. An operation that a unit lacks does not get NVIDIA's arithmetic.
+Datapath base_of(const PartialDatapath& partial, const Operation& operation, Target target) {
+    for (const OperationDatapath& each : partial.operations) {
+        if (each.operation == operation) return each.datapath;
+    }
+    if (!partial.like.empty()) return named_datapath(partial.like, operation);
+    if (partial.operations.empty()) return datapath(operation, target);
+    fail(ErrorCode::datapath, "the datapath does not list ", name(operation),
+         " in its operations: add it, or use ",
+         alternatives(partial.operations,
+                      [](const OperationDatapath& each) { return name(each.operation); }));
+}
+
+/// Narrower than that, even 1 x 1 would wrap. Whoever asks for it means another field.
+void require_room_for_a_term(const Datapath& path) {
+    const int least = path.fraction_bits + 2;
+    if (path.summation != Summation::window || path.accumulator_bits.value_or(least) >= least)
+        return;
+    fail(ErrorCode::datapath, "the datapath's accumulator_bits is ",
+         path.accumulator_bits.value_or(0), ", but must be at least fraction_bits + 2, which is ",
+         least, ": it is the width at which a sum wraps, and result_bits is its precision");
+}
+
+bool has_groups(const Operation& operation) {
+    return operation.kind == Kind::mxf4 || operation.kind == Kind::mxf4nvf4;
+}
+
 void require_group_size(const Operation& operation, const Datapath& path) {
     if (path.group_size == 1) return;
-    if (operation.kind != Kind::mxf4 && operation.kind != Kind::mxf4nvf4) {
+    if (!has_groups(operation)) {
         fail(ErrorCode::datapath, "the datapath's group_size is ", path.group_size,
              ", but only mxf4 and mxf4nvf4 have groups, not kind ", name(operation.kind));
     }
@@ -119,6 +195,7 @@ void require_group_size(const Operation& operation, const Datapath& path) {
     field_of<&Datapath::name, &PartialDatapath::name>(#name, lowest, highest),
 constexpr std::array field_table{TCGEN05_DATAPATH_FIELDS(TCGEN05_ROW)};
 #undef TCGEN05_ROW
+static_assert(field_table[basic_datapath_fields - 1].name == "schedule");
 
 }  // namespace
 
@@ -140,17 +217,65 @@ const DatapathField& datapath_field(std::string_view name) {
     return *find_by_name(field_table, name, ErrorCode::datapath, "datapath field");
 }
 
+std::string DatapathField::text(FieldValue value) const {
+    if (!value) return "null";
+    if (type == Type::word) return concat(std::hex, static_cast<Datapath::Word>(*value));
+    if (type == Type::number || !field_takes(*this, value)) return std::to_string(*value);
+    if (type == Type::flag) return *value != 0 ? "true" : "false";
+    return std::string(name_of(*value));
+}
+
+FieldValue DatapathField::from_text(std::string_view text) const {
+    const std::string lower = lower_case(text);
+    if (may_be_none && lower == "null") return std::nullopt;
+    const FieldValue value = field_value_in(*this, lower);
+    if (value && field_takes(*this, value)) return value;
+    reject_field_value(*this, concat('\'', text.substr(0, longest_quote), '\''));
+}
+
+void DatapathField::require(FieldValue value) const {
+    if (!field_takes(*this, value)) reject_field_value(*this, text(value));
+}
+
 void require_in_bounds(const PartialDatapath& partial) {
     for (const DatapathField& field : field_table) {
-        if (const FieldValue value = field.get_given(partial).value_or(std::nullopt))
-            require_range(field.name, *value, field.lowest, field.highest);
+        if (const std::optional<FieldValue> given = field.get_given(partial)) field.require(*given);
+    }
+    if (!partial.like.empty()) named_datapath(partial.like);
+    const std::vector<OperationDatapath>& listed = partial.operations;
+    for (auto each = listed.begin(); each != listed.end(); ++each) {
+        const Operation& operation = each->operation;
+        within(name(operation), [&] { require_legal(operation, each->datapath); });
+        if (std::any_of(listed.begin(), each,
+                        [&](auto& other) { return other.operation == operation; })) {
+            fail(ErrorCode::datapath, "the datapath lists ", name(operation), " twice");
+        }
     }
 }
 
 PartialDatapath as_partial(const Datapath& path) {
     PartialDatapath partial;
-    for (const DatapathField& field : field_table) field.give(partial, field.get(path));
+    std::size_t row = 0;
+    for (const DatapathField& field : field_table) {
+        if (row++ < basic_datapath_fields || field.get(path) != field.get(Datapath{})) {
+            field.give(partial, field.get(path));
+        }
+    }
     return partial;
+}
+
+Datapath suited(Datapath path, const Operation& operation) {
+    const Datapath plain;
+    if (operation.d_type != Format::f32) {
+        path.result_bits = std::min(path.result_bits, info(operation.d_type).fraction_bits);
+    }
+    if (!has_groups(operation)) path.group_size = plain.group_size;
+    if (!is_plain_fp8(operation)) path.schedule = plain.schedule;
+    if (operation.kind != Kind::tf32) path.tf32_rounding = plain.tf32_rounding;
+    if (path.step_length <= static_cast<int>(stored_k(operation, instruction_k(operation)))) {
+        path.within_instruction = plain.within_instruction;
+    }
+    return path;
 }
 
 Datapath overridden(Datapath path, const PartialDatapath& partial) {
@@ -164,14 +289,7 @@ Datapath overridden(Datapath path, const PartialDatapath& partial) {
 std::optional<Datapath> complete(const PartialDatapath& partial, const Operation& operation,
                                  Target target) {
     if (operation.d_type == Format::s32) return std::nullopt;
-    const Datapath of_target = datapath(operation, target);
-    Datapath path = overridden(of_target, partial);
-    if (operation.d_type != Format::f32) {
-        path.result_bits = std::min(path.result_bits, info(operation.d_type).fraction_bits);
-    }
-    if (of_target.group_size == 1) path.group_size = 1;
-    if (!is_plain_fp8(operation)) path.schedule = of_target.schedule;
-    return path;
+    return suited(overridden(base_of(partial, operation, target), partial), operation);
 }
 
 bool operator==(const Datapath& left, const Datapath& right) {
@@ -187,7 +305,8 @@ void require_legal(const Operation& operation, const Datapath& datapath) {
         fail(ErrorCode::datapath, name(operation), " is exact and takes no datapath");
     }
     require_range("result_bits", datapath.result_bits, 1, info(operation.d_type).fraction_bits);
-    require_in_bounds(as_partial(datapath));
+    for (const DatapathField& field : field_table) field.require(field.get(datapath));
+    require_room_for_a_term(datapath);
     require_group_size(operation, datapath);
     if (datapath.schedule == Schedule::split_then_add && !is_plain_fp8(operation)) {
         fail(ErrorCode::datapath, "the schedule split_then_add is for e4m3 and e5m2 without ",
