@@ -18,6 +18,7 @@ std::optional<FieldValue> read_datapath_field(JsonFields& fields, const Datapath
 }
 
 void read_like_and_fields(JsonFields& fields, PartialDatapath& partial) {
+    if (fields.is_null("like")) partial.like.clear();
     if (const auto like = fields.text("like")) partial.like = named_datapath(*like).name;
     for (const DatapathField& field : datapath_fields()) {
         if (const auto value = read_datapath_field(fields, field)) field.give(partial, *value);
@@ -42,6 +43,9 @@ OperationDatapath read_listed_datapath(JsonFields& listed, const std::string& ke
     }
     return {operation, complete(entry, operation).value_or(Datapath{})};
 }
+
+/// In version 1 such a step may have ended early: the shallowest instruction is tf32's.
+bool has_long_step(const PartialDatapath& partial) { return partial.step_length.value_or(0) > 8; }
 
 bool has_later_fields(const PartialDatapath& partial) {
     const std::vector<DatapathField> all = datapath_fields();
@@ -71,6 +75,7 @@ Json like_and_fields_json(const PartialDatapath& partial) {
 
 PartialDatapath read_datapath(JsonFields& fields, PartialDatapath partial) {
     read_like_and_fields(fields, partial);
+    if (fields.is_null("operations")) partial.operations.clear();
     if (std::optional<JsonFields> listed = fields.object("operations")) {
         partial.operations.clear();
         for (const std::string& key : listed->unknown_keys()) {
@@ -106,13 +111,18 @@ Json to_json(const PartialDatapath& partial) {
     return json;
 }
 
+bool fits_version_1(const PartialDatapath& partial) {
+    const auto is_later = [](std::optional<Rounding> given) { return given > Rounding::up; };
+    return !has_long_step(partial) && !has_later_fields(partial) && !is_later(partial.alignment) &&
+           !is_later(partial.rounding);
+}
+
 void keep_version_1_steps(PartialDatapath& partial) {
-    constexpr int shallowest_instruction = 8;  // tf32's.
-    const int length = partial.step_length.value_or(0);
-    if (length <= shallowest_instruction || partial.within_instruction.has_value()) return;
+    if (!has_long_step(partial) || partial.within_instruction.has_value()) return;
     if (has_later_fields(partial)) {
         fail(ErrorCode::file,
-             "the datapath has fields of version 2, but in version 1 a step_length of ", length,
+             "the datapath has fields of version 2, but in version 1 a step_length of ",
+             partial.step_length.value_or(0),
              R"( ends with NVIDIA's instruction: write "version": 2 in the file)");
     }
     partial.within_instruction = true;

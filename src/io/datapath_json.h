@@ -13,6 +13,8 @@ PartialDatapath read_datapath(JsonFields& fields, PartialDatapath partial = {});
 std::optional<PartialDatapath> read_datapath_at(JsonFields& parent, std::string_view key);
 Json to_json(const PartialDatapath& partial);
 
+/// Whether version 1 of the formats can say it, with the same meaning.
+bool fits_version_1(const PartialDatapath& partial);
 /// For a datapath from version 1 of any format, in which a step ended with the instruction. Throws
 /// if it has later fields too, since it may then mean either.
 void keep_version_1_steps(PartialDatapath& partial);

@@ -15,7 +15,8 @@ namespace {
 
 Json header_json(const VectorHeader& header) {
     // Version 1 serves wherever it means the same, so that older releases can read the file.
-    const int version = header.datapath || header.foreign ? vector_format_version : 1;
+    const bool is_old = !header.foreign && (!header.datapath || fits_version_1(*header.datapath));
+    const int version = is_old ? 1 : vector_format_version;
     Json json = Json::object(
         {{"format", vector_format_name}, {"version", version}, {"origin", name(header.origin)}});
     if (!header.device.empty()) json.set("device", header.device);
