@@ -48,7 +48,7 @@ void bind_apart_from(CLI::App& app, CLI::Option* other, const std::function<void
 void TargetOptions::bind(CLI::App& app) {
     option(app, "--arch", arch, "ARCH", "Such as sm_90; by default the preset's, or sm_100");
     option(app, "--instruction", instruction, "NAME",
-           "tcgen05 (the default on sm_100), mma (elsewhere) or wgmma. fp8 on sm_90 needs one");
+           "tcgen05 (the default where it exists), mma or wgmma. fp8 on sm_90 needs one");
 }
 
 Target TargetOptions::chosen(Preset preset) const {

@@ -22,7 +22,7 @@ std::string file_stem(const Path& path) {
 
 std::string describe_device(const DeviceInfo& device) {
     if (!device.is_hardware) return "no hardware is involved";
-    if (device.chip.is_modelled()) return name(device.chip);
+    if (device.chip.is_its_own_arch()) return name(device.chip);
     return concat(name(device.chip), ", compared with the model of ", name(device.chip.arch));
 }
 

@@ -7,7 +7,7 @@
 namespace tcgen05::hw {
 namespace {
 
-/// The model has no target for these, but they run a modelled architecture's instructions.
+/// These run another architecture's kernels, and the model assumes that they have its arithmetic.
 constexpr std::array<Chip, 3> related_chips{{
     {103, Arch::sm_100},  // B300
     {110, Arch::sm_100},  // Jetson Thor
@@ -20,6 +20,7 @@ std::optional<Chip> find_chip(int sm) {
     for (const Chip chip : related_chips) {
         if (chip.sm == sm) return chip;
     }
+    if (sm == static_cast<int>(Arch::sm_75)) return std::nullopt;  // It has no kernels here.
     for (const Target target : targets()) {
         if (static_cast<int>(target.arch) == sm) return Chip{sm, target.arch};
     }
@@ -27,13 +28,9 @@ std::optional<Chip> find_chip(int sm) {
 }
 
 Chip parse_chip(std::string_view text) {
-    for (const Chip chip : related_chips) {
-        for (const char* suffix : {"", "a", "f"}) {
-            if (lower_case(text) == name(chip) + suffix) return chip;
-        }
-    }
     const Arch arch = parse_target(text).arch;
-    return {static_cast<int>(arch), arch};
+    if (const std::optional<Chip> chip = find_chip(static_cast<int>(arch))) return *chip;
+    fail(ErrorCode::target, "there are no kernels for ", tcgen05::name(arch));
 }
 
 std::string name(Chip chip) { return concat("sm_", chip.sm); }

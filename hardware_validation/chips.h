@@ -13,7 +13,7 @@ struct Chip {
     int sm = 100;              ///< The device's own compute capability, such as 103.
     Arch arch = Arch::sm_100;  ///< Whose arithmetic it is expected to have.
 
-    bool is_modelled() const { return sm == static_cast<int>(arch); }
+    bool is_its_own_arch() const { return sm == static_cast<int>(arch); }
     /// sm_103 lacks `tcgen05.mma.kind::i8`.
     bool has_tcgen05(Kind kind) const {
         return arch == Arch::sm_100 && !(sm == 103 && kind == Kind::i8);
@@ -24,7 +24,7 @@ struct Chip {
 
 /// Empty for a GPU that the harness does not accept.
 std::optional<Chip> find_chip(int sm);
-/// Takes what `parse_target` takes as an architecture, and sm_103, sm_110 and sm_121.
+/// Takes what `parse_target` takes as an architecture, except sm_75.
 Chip parse_chip(std::string_view text);
 std::string name(Chip chip);
 

@@ -33,7 +33,7 @@ DeviceInfo describe_gpu(int index) {
     const std::optional<Chip> chip = find_chip(sm);
     if (!chip) {
         fail(ErrorCode::target, "GPU ", index, " (", properties.name, ") is sm_", sm,
-             ", which is not modelled");
+             ", for which there are no kernels");
     }
     // Under `tcgen05 run`, the runtime itself says that it is the model.
     const bool is_hardware = std::string_view(properties.name).rfind(cudart::device_name, 0) != 0;

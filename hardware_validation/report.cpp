@@ -160,13 +160,15 @@ void save_records(const std::filesystem::path& file, const std::vector<io::Vecto
     const std::string source = concat(
         "tcgen05-hw at commit ", source_commit(), ", seed ", report.options.seed, ", CUDA Toolkit ",
         report.toolkit, device.is_hardware ? ", driver for CUDA " + device.driver : "");
-    // The header's `arch` is whose arithmetic the words are compared with, so this says the rest.
-    const std::string product =
-        device.chip.is_modelled() ? device.name : concat(device.name, " (", name(device.chip), ')');
-    io::VectorWriter writer(file, {report.origin(), records.front().target, {}, product, source});
+    // The device's own architecture, not the one whose kernels it ran.
+    const auto arch = static_cast<Arch>(device.chip.sm);
+    const Target target{arch, records.front().target.instruction};
+    io::VectorWriter writer(file, {report.origin(), target, {}, device.name, source});
     for (const io::VectorRecord& record : records) {
         Matrix d = record.d;
-        writer.write(record.request(d), record.name);
+        Request request = record.request(d);
+        request.target.arch = arch;
+        writer.write(request, record.name);
     }
     writer.commit();
 }

@@ -19,6 +19,16 @@ enum class Standing {
 /// "measured", "simulated", "from another model" or "assumed".
 std::string_view name(Standing standing);
 
+struct TargetStanding {
+    std::string_view gpus;  ///< Such as "H100, H200".
+    Standing standing;
+    std::string_view source;
+};
+
+TargetStanding standing(Target target);
+/// `targets()` without the assumed ones, which only repeat the others' arithmetic.
+std::vector<Target> distinct_targets();
+
 struct NamedDatapath {
     std::string_view name;  ///< Such as `cdna3`.
     std::string_view unit;  ///< Such as "AMD CDNA3 (MI300) MFMA".

@@ -15,6 +15,7 @@
 #include <tcgen05/generate.h>
 #include <tcgen05/matrix.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/named_datapaths.h>
 #include <tcgen05/operation.h>
 #include <tcgen05/presets.h>
 #include <tcgen05/quantise.h>

@@ -24,7 +24,7 @@ struct DeviceRow {
 constexpr std::array<DeviceRow, 6> device_table{{
     {"b200", "a B200", {}},
     {"gb200", "a GB200", {}},
-    {"b300", "a B300", {}},  // It is an sm_103, whose arithmetic is not modelled.
+    {"b300", "a B300", {Arch::sm_103, Instruction::tcgen05}},
     {"h100", "an H100", {Arch::sm_90, Instruction::wgmma}},
     {"h200", "an H200", {Arch::sm_90, Instruction::wgmma}},
     {"a100", "an A100", {Arch::sm_80, Instruction::mma}},

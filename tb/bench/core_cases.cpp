@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "bench/bench.h"
 #include "support/random_operands.h"
 
@@ -83,7 +85,7 @@ void add_paths(Comparisons& all) {
 }
 
 void add_other_targets(Comparisons& all) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const char* text : {"tf32", "f16", "e4m3"}) {
             Case each{parse_operation(text)};
             each.target = target;

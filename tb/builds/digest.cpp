@@ -90,7 +90,7 @@ void golden(Digest& digest) {
 
 void every_operation(Digest& digest) {
     std::uint64_t seed = 0;
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             for (int data = 0; data <= static_cast<int>(Data::carries); ++data) {
                 Operands operands = random_operands(operation, 2, 19, 2 * instruction_k(operation),

@@ -7,6 +7,7 @@
 
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/driver.h>
+#include <tcgen05/named_datapaths.h>
 
 #include "support/guest.h"
 #include "support/random_operands.h"
@@ -179,7 +180,7 @@ void expect_exact_in_a_random_layout(Bench& bench, const Operation& operation, T
 TEST(DeviceJobs, EveryOperationInAnyLayoutWritesTheDirectCallsBytesAndNoOthers) {
     std::mt19937_64 random(2);
     Bench bench;
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             expect_exact_in_a_random_layout(bench, operation, target, random);
         }

@@ -231,7 +231,7 @@ TEST_F(OtherGpu, RunsThePathsThatItHas) {
         0);
     EXPECT_EQ(report()["timing"].size(), 33U);  // All but s8.sp.
     setenv("FAKE_SM", "75", 1);
-    expect_refusal({}, "sm_75, which is not modelled");
+    expect_refusal({}, "sm_75, for which there are no kernels");
 }
 
 TEST_F(OtherGpu, ItsFilesSayWhichChipItIs) {
@@ -240,7 +240,7 @@ TEST_F(OtherGpu, ItsFilesSayWhichChipItIs) {
     EXPECT_EQ(report()["devices"][0]["arch"], "sm_103");
     EXPECT_EQ(report()["devices"][0]["compared_with"], "sm_100");
     for (const auto& file : io::vector_files(scratch_ / "out")) {
-        EXPECT_EQ(io::VectorReader(file).header().device, "Fake GPU (sm_103)");
+        EXPECT_EQ(io::VectorReader(file).header().target.arch, Arch::sm_103);
     }
 }
 

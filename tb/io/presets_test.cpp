@@ -96,7 +96,7 @@ TEST(Presets, BringTheirArithmetic) {
     EXPECT_EQ(name(target_on(Preset::h100, "", "mma")), "sm_90 mma");
     EXPECT_EQ(name(target_on(Preset::h100, "sm_89")), "sm_89 mma");
     EXPECT_EQ(name(target_on(Preset::a100, "")), "sm_80 mma");
-    EXPECT_EQ(name(target_on(Preset::b300, "")), "sm_100 tcgen05");
+    EXPECT_EQ(name(target_on(Preset::b300, "")), "sm_103 tcgen05");
     EXPECT_FALSE(target_on(Preset::b200, "sm_90").instruction_named);
 }
 

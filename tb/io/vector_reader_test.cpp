@@ -148,7 +148,7 @@ TEST_F(VectorReader, NamesWhatIsWrongWithAHeader) {
         {replaced(good, "version", "v"), R"(key "version" is missing)"},
         {replaced(good, "origin", "o"), R"(key "origin" is missing)"},
         {replaced(good, "simulation", "gpu"), R"(key "origin": unknown origin 'gpu')"},
-        {with(good, R"("arch":"sm_75")"), R"(key "arch": unknown architecture 'sm_75')"},
+        {with(good, R"("arch":"sm_72")"), R"(key "arch": unknown architecture 'sm_72')"},
         {with(good, R"("instruction":"wgmma")"), R"(key "instruction": the target sm_100 wgmma)"},
         {with(good, R"("datapath":3)"), R"(key "datapath" is 3, but must be an object)"},
         {with(good, R"("datapath":{"f":3})"), R"(key "datapath": unknown key "f": use step_len)"},

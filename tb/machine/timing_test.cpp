@@ -158,7 +158,7 @@ TEST(Timing, EdgesTakeTheSmallestLegalShape) {
 }
 
 TEST(Timing, TimesEveryOperationOfEveryTarget) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             const Timing timing = mma_timing(operation, 128, 256, 8);
             EXPECT_EQ(timing.interval, operation.sparse ? 160U : 128U) << name(operation);

@@ -13,6 +13,11 @@ namespace tcgen05 {
 /// NVIDIA's deepest, in stored elements.
 inline constexpr std::size_t max_instruction_depth = 64;
 
+/// The depth of the target's deepest instruction. Turing's are half as deep as later ones.
+inline std::size_t largest_instruction_k(const Operation& operation, Target target) {
+    return instruction_k(operation) / (target.arch == Arch::sm_75 ? 2 : 1);
+}
+
 struct Problem {
     /// Every length here counts stored elements, unless it says otherwise.
     explicit Problem(const Request& checked)
@@ -56,7 +61,8 @@ private:
     static std::size_t depth_of_instruction(const Request& checked, const Datapath& path) {
         const Operation& operation = checked.operation;
         if (checked.instruction_k != 0) return stored_k(operation, checked.instruction_k);
-        const std::size_t nvidias = stored_k(operation, instruction_k(operation));
+        const std::size_t nvidias =
+            stored_k(operation, largest_instruction_k(operation, checked.target));
         const bool is_fixed = operation.d_type == Format::s32 || path.within_instruction ||
                               path.schedule != Schedule::chain;
         return is_fixed ? nvidias : std::max(nvidias, static_cast<std::size_t>(path.step_length));

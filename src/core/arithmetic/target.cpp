@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/arithmetic/rules.h"
 #include "core/support/text.h"
 
@@ -16,15 +18,26 @@ struct ArchRow {
     std::string_view gpus;
 };
 
-constexpr std::array<ArchRow, 7> arch_table{{
+constexpr std::array<ArchRow, 11> arch_table{{
     {Arch::sm_70, "sm_70", "V100"},
+    {Arch::sm_75, "sm_75", "Turing"},
     {Arch::sm_80, "sm_80", "A100"},
     {Arch::sm_86, "sm_86", "other Ampere"},
     {Arch::sm_89, "sm_89", "Ada"},
     {Arch::sm_90, "sm_90", "H100, H200"},
     {Arch::sm_100, "sm_100", "B200"},
+    {Arch::sm_103, "sm_103", "B300"},
+    {Arch::sm_110, "sm_110", "Jetson Thor"},
     {Arch::sm_120, "sm_120", "RTX 50"},
+    {Arch::sm_121, "sm_121", "GB10"},
 }};
+
+const ArchRow& arch_row(Arch arch) {
+    for (const ArchRow& each : arch_table) {
+        if (each.value == arch) return each;
+    }
+    fail(ErrorCode::target, "the architecture sm_", static_cast<int>(arch), " is not modelled");
+}
 
 // In the order of the enum.
 constexpr std::array<std::string_view, 3> instruction_names{"tcgen05", "mma", "wgmma"};
@@ -54,6 +67,17 @@ constexpr Adder blackwell_fp4{64, 35, -139, {}, 23, 16};
 /// The classes of input that share a datapath, and then the integers, which need none.
 enum class Inputs { tf32, f16, bf16, fp8, f8f6f4, fp4_groups, i8, i4 };
 
+struct Basis {
+    Standing standing;
+    std::string_view source;
+};
+
+constexpr Basis golden_set{Standing::measured, "the golden set"};
+constexpr Basis captures{Standing::measured, "Khattak and Mikaitis's captures"};
+constexpr Basis mma_sim{Standing::other_model, "MMA-Sim 2.1.1"};
+constexpr Basis as_sm_100{Standing::assumed, "sm_100's arithmetic"};
+constexpr Basis as_sm_120{Standing::assumed, "sm_120's arithmetic"};
+
 struct TargetRow {
     Target target;
     std::array<const Adder*, 6> adders;  ///< By `Inputs`; null where the target lacks them.
@@ -61,10 +85,12 @@ struct TargetRow {
     bool has_i4;
     bool has_sparse;
     bool has_sparse_fp8_into_f16;
+    Basis basis;
 };
 
 constexpr const Adder* none = nullptr;
 constexpr std::array volta{none, &volta_f16, none, none, none, none};
+constexpr std::array turing{none, &ampere_f16, none, none, none, none};
 constexpr std::array ampere{&ampere_tf32, &ampere_f16, &ampere_f16, none, none, none};
 constexpr std::array ada{&ampere_tf32, &ampere_f16, &ampere_f16, &ada_fp8, none, none};
 constexpr std::array hopper_warp{&hopper_tf32, &hopper_f16, &hopper_f16, &fp8_as_f16, none, none};
@@ -73,24 +99,35 @@ constexpr std::array blackwell{&hopper_tf32,   &hopper_f16,    &hopper_f16,
                                &blackwell_fp8, &blackwell_fp8, &blackwell_fp4};
 
 // clang-format off
-constexpr std::array<TargetRow, 9> target_table{{
-    //                                                  i8     i4     sparse sparse fp8 into f16
-    {{Arch::sm_100, Instruction::tcgen05}, blackwell,   true,  false, true,  true},
-    {{Arch::sm_120, Instruction::mma},     blackwell,   true,  true,  true,  true},
-    {{Arch::sm_100, Instruction::mma},     hopper_warp, true,  true,  true,  false},
-    {{Arch::sm_90,  Instruction::wgmma},   hopper,      true,  false, true,  true},
-    {{Arch::sm_90,  Instruction::mma},     hopper_warp, true,  true,  true,  false},
-    {{Arch::sm_89,  Instruction::mma},     ada,         true,  true,  true,  false},
-    {{Arch::sm_86,  Instruction::mma},     ampere,      true,  true,  true,  false},
-    {{Arch::sm_80,  Instruction::mma},     ampere,      true,  true,  true,  false},
-    {{Arch::sm_70,  Instruction::mma},     volta,       false, false, false, false},
+constexpr std::array<TargetRow, 15> target_table{{
+    //                                                  i8     i4     sparse ...fp8 into f16
+    {{Arch::sm_100, Instruction::tcgen05}, blackwell,   true,  false, true,  true,  golden_set},
+    {{Arch::sm_120, Instruction::mma},     blackwell,   true,  true,  true,  true,  golden_set},
+    {{Arch::sm_100, Instruction::mma},     hopper_warp, true,  true,  true,  false, captures},
+    {{Arch::sm_90,  Instruction::wgmma},   hopper,      true,  false, true,  true,  golden_set},
+    {{Arch::sm_90,  Instruction::mma},     hopper_warp, true,  true,  true,  false, captures},
+    {{Arch::sm_89,  Instruction::mma},     ada,         true,  true,  true,  false, captures},
+    {{Arch::sm_86,  Instruction::mma},     ampere,      true,  true,  true,  false, mma_sim},
+    {{Arch::sm_80,  Instruction::mma},     ampere,      true,  true,  true,  false, golden_set},
+    {{Arch::sm_75,  Instruction::mma},     turing,      true,  true,  false, false, mma_sim},
+    {{Arch::sm_70,  Instruction::mma},     volta,       false, false, false, false, captures},
+    {{Arch::sm_103, Instruction::tcgen05}, blackwell,   false, false, true,  true,  as_sm_100},
+    {{Arch::sm_103, Instruction::mma},     hopper_warp, true,  true,  true,  false, as_sm_100},
+    {{Arch::sm_110, Instruction::tcgen05}, blackwell,   true,  false, true,  true,  as_sm_100},
+    {{Arch::sm_110, Instruction::mma},     hopper_warp, true,  true,  true,  false, as_sm_100},
+    {{Arch::sm_121, Instruction::mma},     blackwell,   true,  true,  true,  true,  as_sm_120},
 }};
 // clang-format on
 
-const TargetRow& row(Target target) {
+const TargetRow* find_row(Target target) {
     for (const TargetRow& each : target_table) {
-        if (each.target == target) return each;
+        if (each.target == target) return &each;
     }
+    return nullptr;
+}
+
+const TargetRow& row(Target target) {
+    if (const TargetRow* found = find_row(target)) return *found;
     fail(ErrorCode::target, "the target ", name(target), " is not modelled: use ",
          alternatives(targets(), [](Target each) { return name(each); }));
 }
@@ -145,12 +182,7 @@ bool operator==(Target left, Target right) {
 
 bool operator!=(Target left, Target right) { return !(left == right); }
 
-std::string_view name(Arch arch) {
-    for (const auto& each : arch_table) {
-        if (each.value == arch) return each.name;
-    }
-    fail(ErrorCode::target, "the architecture sm_", static_cast<int>(arch), " is not modelled");
-}
+std::string_view name(Arch arch) { return arch_row(arch).name; }
 
 std::string_view name(Instruction instruction) {
     return row_of(instruction_names, instruction, ErrorCode::target, "instruction");
@@ -164,7 +196,7 @@ Target parse_target(std::string_view arch, std::string_view instruction) {
     if (!instruction.empty()) {
         target.instruction = parse_enum<Instruction>(instruction_names, instruction,
                                                      ErrorCode::target, "instruction");
-    } else if (target.arch != Arch::sm_100) {
+    } else if (find_row(target) == nullptr) {
         target.instruction = Instruction::mma;
     }
     target = row(target).target;
@@ -177,6 +209,19 @@ std::vector<Target> targets() {
     all.reserve(target_table.size());
     for (const TargetRow& each : target_table) all.push_back(each.target);
     return all;
+}
+
+std::vector<Target> distinct_targets() {
+    std::vector<Target> some;
+    for (const TargetRow& each : target_table) {
+        if (each.basis.standing != Standing::assumed) some.push_back(each.target);
+    }
+    return some;
+}
+
+TargetStanding standing(Target target) {
+    const Basis& basis = row(target).basis;
+    return {arch_row(target.arch).gpus, basis.standing, basis.source};
 }
 
 std::vector<Operation> operations(Target target) {
@@ -203,7 +248,9 @@ void require_legal(const Operation& operation, Target target, bool has_datapath)
     if (has(row(target), operation)) return;
     std::vector<Target> others;
     for (const TargetRow& each : target_table) {
-        if (has(each, operation)) others.push_back(each.target);
+        const bool is_worth_naming =
+            each.basis.standing != Standing::assumed || each.target.arch == target.arch;
+        if (is_worth_naming && has(each, operation)) others.push_back(each.target);
     }
     fail(ErrorCode::target, "the target ", name(target), " does not have ", name(operation),
          ": use ", alternatives(others, [](Target each) { return name(each); }));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/arithmetic/problem.h"
 #include "core/arithmetic/rules.h"
 #include "core/mma/view_rules.h"
@@ -46,8 +48,12 @@ void require_real_instruction(const Request& request) {
     const Operation& operation = request.operation;
     constexpr std::string_view advice = ". For a design of your own, give the request a datapath";
     const std::size_t k = request.instruction_k;
-    const std::size_t largest = instruction_k(operation);
+    const std::size_t largest = largest_instruction_k(operation, request.target);
     const std::size_t smallest = smallest_instruction_k(operation, request.target);
+    if (k == 4 && request.target.arch == Arch::sm_75 && operation.kind == Kind::f16) {
+        fail(ErrorCode::operation, "instruction_k is 4, but m8n8k4 on sm_75 has the arithmetic of ",
+             "sm_70: use that target");
+    }
     if (k != 0 && k != largest && k != smallest) {
         fail(ErrorCode::operation, "instruction_k is ", k, ", but ", name(operation), " on ",
              name(request.target),
@@ -55,11 +61,13 @@ void require_real_instruction(const Request& request) {
              largest, advice);
     }
     const bool has_shift = request.target.instruction == Instruction::tcgen05 &&
+                           request.target.arch != Arch::sm_110 &&
                            (operation.kind == Kind::tf32 || operation.kind == Kind::f16);
     if (request.c_shift != 0 && !has_shift) {
         fail(ErrorCode::operation, "c_shift is ", request.c_shift, ", but ", name(operation),
              " on ", name(request.target),
-             " has no scale-input-d: only tcgen05's kinds tf32 and f16 do", advice);
+             " has no scale-input-d: only tcgen05's kinds tf32 and f16 do, on sm_100 and sm_103",
+             advice);
     }
 }
 
@@ -124,6 +132,11 @@ void require_sparsity(const Request& request, std::size_t first_row, std::size_t
 
 /// Only the rules that a request relies on whatever its data. docs/arithmetic.md lists them all.
 std::vector<std::string> unconfirmed_rules(const Operation& operation, Target target) {
+    if (const TargetStanding known = standing(target);
+        known.standing == Standing::assumed && operation.d_type != Format::s32) {
+        return {concat("no device has confirmed the words of ", name(target),
+                       ": the model assumes ", known.source)};
+    }
     const bool measured = target.instruction == Instruction::tcgen05 || target.arch < Arch::sm_89 ||
                           (target.arch == Arch::sm_89 && operation.kind != Kind::f8f6f4);
     if (!operation.sparse || operation.d_type == Format::s32 || measured) return {};

@@ -178,6 +178,16 @@ void add_warnings(Verdict verdict, Scalar& scalar) {
     for (std::string& warning : verdict.warnings) scalar.warnings.push_back(std::move(warning));
 }
 
+/// A module for a later GPU would not run on a B200, so it gets that GPU's arithmetic.
+Arch arithmetic_for(ptx::Target running) {
+    for (const Target target : tcgen05::targets()) {
+        if (target.arch > Arch::sm_100 && static_cast<int>(target.arch) == running.sm) {
+            return target.arch;
+        }
+    }
+    return Arch::sm_100;
+}
+
 }  // namespace
 
 ptx::Target running_target(const ptx::Module& module) {
@@ -189,12 +199,12 @@ Scalar decode_warp_mma(const ptx::Statement& statement, const ptx::Function& fun
                        const ptx::Module& module) {
     const ptx::Target target = running_target(module);
     const warp::Form form = ptx::warp_form(ptx::instruction_of(statement, function));
-    const Arch arch = target.sm == 120 || target.sm == 121 ? Arch::sm_120 : Arch::sm_100;
+    const Arch arch = arithmetic_for(target);
 
     Scalar scalar;
     add_warnings(ptx::check(statement, function, target), scalar);
     add_warnings(check(form.operation, {arch, Instruction::mma}), scalar);
-    if (arch == Arch::sm_120) {
+    if (arch >= Arch::sm_120) {
         scalar.warnings.push_back(concat("the module is for ", module.target,
                                          ", so mma has the arithmetic of sm_120, not a B200's"));
     }

@@ -12,7 +12,7 @@ namespace tcgen05::gpu {
 ptx::Target running_target(const ptx::Module& module);
 
 /// The machine is a B200, so the arithmetic is that of sm_100's warp-level instruction, unless the
-/// module is for sm_120 or sm_121. Throws `Error` for a form that is illegal or not modelled.
+/// module is for a later target. Throws `Error` for a form that is illegal or not modelled.
 Scalar decode_warp_mma(const ptx::Statement& statement, const ptx::Function& function,
                        const ptx::Module& module);
 

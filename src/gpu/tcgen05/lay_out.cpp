@@ -210,7 +210,7 @@ void require_sms(const Program& program, const MmaInstruction& instruction) {
 }  // namespace
 
 Program lay_out(const Request& request, const LayoutOptions& options) {
-    if (request.target != Target{} || request.datapath) {
+    if (request.target.instruction != Instruction::tcgen05 || request.datapath) {
         fail(ErrorCode::target, "the request is for ",
              request.datapath ? "a datapath of its own" : name(request.target),
              ", but tcgen05.mma has the arithmetic of ", name(Target{}));

@@ -77,8 +77,10 @@ public:
     Gathered(const Form& form, Arch arch, const Registers& registers) {
         require_legal(form);
         request_.target = {arch, Instruction::mma};
-        if (arch < Arch::sm_80) {
-            fail(ErrorCode::target, name(arch), " has no m16n8 forms: use sm_80 or later");
+        const bool is_turings = arch == Arch::sm_75 && form.operation.kind == Kind::f16;
+        if (arch < Arch::sm_80 && !is_turings) {
+            fail(ErrorCode::target, name(arch), " has no m16n8 forms of ", name(form.operation),
+                 ": use sm_80 or later");
         }
         tcgen05::require_legal(form.operation, request_.target);
         const Form read = as_read(form);

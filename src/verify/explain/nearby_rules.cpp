@@ -6,6 +6,7 @@
 
 #include <tcgen05/explain.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/named_datapaths.h>
 
 #include "core/arithmetic/number.h"
 #include "core/arithmetic/problem.h"
@@ -75,7 +76,7 @@ public:
           path_(Problem(words.front().operands.request()).path) {}
 
     std::vector<NearbyRule> run() {
-        for (const Target target : targets()) {
+        for (const Target target : distinct_targets()) {
             if (gives_them({}, target)) rules_.push_back({name(target), target, {}});
         }
         if (!format_.is_integer()) {
@@ -173,7 +174,7 @@ std::vector<TargetWord> words_by_target(const Request& request, std::size_t row,
     std::vector<TargetWord> words;
     Request other = request;
     other.datapath.reset();
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         other.target = target;
         if (const auto word = word_if_legal(other, row, column)) words.push_back({target, *word});
     }

@@ -65,7 +65,7 @@ TEST(Operations, EachTargetHasItsList) {
         EXPECT_EQ(names_on(target), with_sparse_twins(common + i4));
     }
     EXPECT_EQ(names_on(volta), f16);
-    EXPECT_EQ(targets().size(), 9U);
+    EXPECT_EQ(targets().size(), 15U);
 }
 
 TEST(Operations, TheDenseOnesComeFirst) {
@@ -222,8 +222,8 @@ TEST(Targets, Names) {
     EXPECT_EQ(parse_target("", "mma"), b200_mma);
     EXPECT_EQ(parse_target("sm_90"), hopper_mma);
     EXPECT_EQ(parse_target("SM_90A", "WGMMA"), hopper);
-    expect_error(ErrorCode::target, "unknown architecture 'sm_75': use sm_70 (V100), sm_80",
-                 [] { parse_target("sm_75"); });
+    expect_error(ErrorCode::target, "unknown architecture 'sm_72': use sm_70 (V100), sm_75",
+                 [] { parse_target("sm_72"); });
     expect_error(ErrorCode::target, "unknown instruction 'wmma': use tcgen05, mma or wgmma",
                  [] { parse_target("sm_90", "wmma"); });
     expect_error(ErrorCode::target, "the target sm_120 tcgen05 is not modelled",

@@ -61,6 +61,7 @@ public:
     Probe& instruction_k(std::size_t k) { return set(settings_.instruction_k, k); }
     Probe& c_shift(int shift) { return set(settings_.c_shift, shift); }
 
+    Probe& with(const Datapath& path) { return set(settings_.datapath, path); }
     /// Changes one field of the datapath.
     template <typename Field, typename Value>
     Probe& with(Field Datapath::*field, const Value& value) {

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/kernels/engines.h"
 
 #if defined(__x86_64__)
@@ -53,7 +55,7 @@ protected:
 TEST_F(Kernels, MatchTheReferenceOnEveryB200Operation) { check_every_operation({}, 2); }
 
 TEST_F(Kernels, MatchTheReferenceOnEveryOtherTarget) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         if (target != Target{}) check_every_operation(target, 1);
     }
 }
@@ -79,7 +81,7 @@ TEST_F(Kernels, MatchTheReferenceForEveryFAtTheEndsOfTheRange) {
 using SlowKernels = Kernels;
 
 TEST_F(SlowKernels, MatchTheReferenceOnManyMoreCases) {
-    for (const Target target : targets()) check_every_operation(target, 60);
+    for (const Target target : distinct_targets()) check_every_operation(target, 60);
     check_own_datapaths(20000);
 }
 
@@ -183,7 +185,7 @@ TEST_F(Kernels, ThreadsChangeNoBit) {
 }
 
 TEST_F(Kernels, TheFastOnesTakeAllOrdinaryData) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             Operands operands = random_operands(operation, 4, 20, 128, Data::normal, 1, target);
             const Request request = operands.request();

@@ -1,6 +1,8 @@
 // A program of its own, so that the other tests keep AddressSanitizer's `operator new`.
 #include <gtest/gtest.h>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/mma/small_product.h"
 #include "support/heap.h"
 
@@ -8,7 +10,7 @@ namespace tcgen05::tb {
 namespace {
 
 TEST(Dot, AllocatesNothing) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             const std::size_t at_start = allocations();
             SmallProduct product(operation, 1, 1, 128);

@@ -101,7 +101,7 @@ TEST(Check, TargetAndDatapath) {
             [](Request& r) { r.target = b200_mma; });
     refuses("bf16", code, "sm_80 tcgen05 is not modelled",
             [](Request& r) { r.target.arch = Arch::sm_80; });
-    refuses("bf16", code, "sm_75 is not modelled", [](Request& r) { r.target.arch = Arch{75}; });
+    refuses("bf16", code, "sm_72 is not modelled", [](Request& r) { r.target.arch = Arch{72}; });
     refuses("bf16", code, "unknown instruction number 3",
             [](Request& r) { r.target.instruction = Instruction{3}; });
     refuses("s8", ErrorCode::datapath, "is exact and takes no datapath",

@@ -2,6 +2,8 @@
 #include <array>
 #include <list>
 
+#include <tcgen05/named_datapaths.h>
+
 #include "core/arithmetic/expect_error.h"
 #include "core/arithmetic/probe.h"
 #include "core/arithmetic/sparsity.h"
@@ -30,7 +32,7 @@ void copy(const View& from, const MutableView& to) {
 }
 
 TEST(Mma, EveryOperationOfEveryTargetMultipliesSmallIntegersExactly) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             SCOPED_TRACE(name(target) + " " + name(operation));
             SmallProduct product(operation, 3, 5, ragged_k(operation));

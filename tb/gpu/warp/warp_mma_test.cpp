@@ -137,8 +137,11 @@ TEST(KernelMma, HasAB200sArithmeticUnlessTheModuleIsForSm120) {
     EXPECT_TRUE(mma.scalar.warnings.empty());
     EXPECT_EQ(mma.scalar.needs, Scalar::Needs::whole_warp);
     EXPECT_EQ(mma.scalar.source_types.back(), "f32");
-    EXPECT_NE(decode_mma_text(mma.text(), "sm_121").warnings.at(0).find("arithmetic of sm_120"),
-              std::string::npos);
+    const auto warnings = [&](const char* target) {
+        return testing::PrintToString(decode_mma_text(mma.text(), target).warnings);
+    };
+    EXPECT_NE(warnings("sm_121").find("arithmetic of sm_120"), std::string::npos);
+    EXPECT_NE(warnings("sm_103a").find("confirmed the words of sm_103 mma"), std::string::npos);
 }
 
 TEST(KernelMma, TakesAnOwnDatapathOrOnlyTimes) {

@@ -172,7 +172,7 @@ TEST(Explain, NamesMistakesWithScalesSignsAndMetadata) {
 }
 
 TEST(Explain, SeeksRulesForEveryIntegerOperation) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             if (operation.d_type != Format::s32) continue;
             const TestVector vector = Generator({operation, target, {}}).at(0);

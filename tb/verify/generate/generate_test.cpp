@@ -10,6 +10,7 @@
 
 #include <tcgen05/coverage.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/named_datapaths.h>
 
 #include "verify/generate/mutants.h"
 
@@ -70,7 +71,7 @@ TEST(Generate, AVectorDependsOnItsSeedAndNumberAlone) {
 }
 
 TEST(Generate, ServesEveryTargetAtARaggedDepth) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             GeneratorConfig config = config_of(operation, 2, 3, instruction_k(operation) + 8);
             config.target = target;
@@ -158,7 +159,7 @@ TEST(Coverage, TellsMissedFromImpossible) {
 }
 
 TEST(SlowCoverage, IsFullOnEveryPathOfEveryTarget) {
-    for (const Target target : targets()) {
+    for (const Target target : distinct_targets()) {
         for (const Operation& operation : operations(target)) {
             GeneratorConfig config = config_of(operation);
             config.target = target;
