@@ -187,6 +187,17 @@ auto compare_items(Name format, const Items& expected, const Items& actual) {
                       found.row, found.column);
 }
 
+auto describe_named_datapaths() {
+    std::vector<std::tuple<Name, Name, Name, Name, std::vector<Name>>> all;
+    for (const NamedDatapath& unit : named_datapaths()) {
+        std::vector<Name> inputs;
+        inputs.reserve(unit.inputs.size());
+        for (const Format format : unit.inputs) inputs.push_back(name(format));
+        all.emplace_back(unit.name, unit.unit, name(unit.standing), unit.source, inputs);
+    }
+    return all;
+}
+
 }  // namespace
 
 Array to_array(const Items& items) {
@@ -236,6 +247,11 @@ void bind_arrays(nb::module_& module) {
             names.emplace_back(name(each.arch), name(each.instruction));
         return names;
     });
+    module.def("standing", [](const TargetNames& target) {
+        const TargetStanding known = standing(to_target(target));
+        return std::make_tuple(known.gpus, name(known.standing), known.source);
+    });
+    module.def("named_datapaths", describe_named_datapaths);
     module.def("operation_names", [](const TargetNames& target) {
         std::vector<std::string> names;
         for (const Operation& each : operations(to_target(target))) names.push_back(name(each));

@@ -25,11 +25,13 @@ __all__ = [
     "KernelError",
     "KernelReport",
     "Losses",
+    "NamedDatapath",
     "NearbyRule",
     "Operation",
     "Quantised",
     "SmStatistics",
     "SparseMatrix",
+    "Standing",
     "Step",
     "Target",
     "TensorMap",
@@ -53,18 +55,20 @@ __all__ = [
     "interleave_scales",
     "launch",
     "mma",
+    "named_datapaths",
     "operations",
     "pack",
     "parse_operation",
     "prune",
     "quantise",
     "read_config",
+    "standing",
     "targets",
     "unpack",
 ]
 
 _SUBMODULES = ("pto", "tosa", "triton")
-_PARTS = "operations config timing layouts numbers products sparse explain generate launch"
+_PARTS = "operations config timing layouts numbers products sparse explain generate launch named"
 
 if _TYPE_CHECKING:
     from . import pto as pto
@@ -75,6 +79,7 @@ if _TYPE_CHECKING:
     from ._generate import Vector, generate
     from ._launch import KernelError, KernelReport, SmStatistics, TensorMap, launch
     from ._layouts import deinterleave_scales, interleave_scales, pack, unpack
+    from ._named import NamedDatapath, Standing, named_datapaths, standing
     from ._numbers import (
         BlockFormat,
         Comparison,

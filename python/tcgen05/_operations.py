@@ -71,6 +71,7 @@ class Target(NamedTuple):
 #: For advice only: the instruction that each GPU's fastest kernels use.
 _GPUS = {
     "b200": Target("sm_100", "tcgen05"),
+    "b300": Target("sm_103", "tcgen05"),
     "h100": Target("sm_90", "wgmma"),
     "h200": Target("sm_90", "wgmma"),
     "a100": Target("sm_80", "mma"),

@@ -38,7 +38,7 @@ TEST_F(Program, RefusesBadArguments) {
     expect_refusal({"validate", "--via", "tlm", "--via", "direct"}, "--via");
     expect_refusal({"validate", "--via", "bus"}, "must be tlm or direct");
     expect_refusal({"validate", "--engine", "z80"}, "reference");
-    expect_refusal({"list", "--arch", "sm_75"}, "unknown architecture 'sm_75'");
+    expect_refusal({"list", "--arch", "sm_72"}, "unknown architecture 'sm_72'");
 }
 
 TEST_F(Program, ListsOperations) {
@@ -52,6 +52,19 @@ TEST_F(Program, ListsOperations) {
     ASSERT_EQ(volta["operations"].size(), 2U);
     EXPECT_EQ(volta["operations"][0]["a_type"], "f16");
     EXPECT_TRUE(contains(run({"list", "--instruction", "mma"}).out, "i4.u4.u4.s32"));
+}
+
+TEST_F(Program, ListsTargetsAndNamedDatapathsWithTheirStanding) {
+    const std::string text = run({"list", "--datapaths"}).out;
+    for (const char* part : {"sm_103 tcgen05", "assumed", "tenfour", "from another model"}) {
+        EXPECT_TRUE(contains(text, part)) << part;
+    }
+    const json all = json::parse(run({"list", "--datapaths", "--json"}).out);
+    EXPECT_EQ(all["targets"][0]["standing"], "measured");
+    EXPECT_EQ(all["datapaths"][0]["name"], "x86");
+    EXPECT_EQ(all["datapaths"][0]["inputs"], json({"bf16"}));
+    EXPECT_EQ(json::parse(run({"list", "--arch", "sm_121", "--json"}).out)["standing"], "assumed");
+    expect_refusal({"list", "--datapaths", "--arch", "sm_90"}, "--arch");
 }
 
 TEST_F(Validate, FindsTheGoldenSetFromAnyWorkingDirectory) {
