@@ -1,6 +1,6 @@
 #!/bin/sh
-# Usage: live_test.sh PYTHON FOLDER, with the package tcgen05 on PYTHONPATH.
-# Runs test_live.py in a virtual environment in FOLDER, which takes 6 GB with PyTorch's CUDA
+# Usage: live_test.sh PYTHON FOLDER TEST, with the package tcgen05 on PYTHONPATH.
+# Runs the file TEST in a virtual environment in FOLDER, which takes 6 GB with PyTorch's CUDA
 # libraries. TCGEN05_TRITON_PYTHON names an interpreter that already has the packages below.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
@@ -8,7 +8,7 @@ python=${TCGEN05_TRITON_PYTHON:-$2/bin/python}
 
 if [ -z "${TCGEN05_TRITON_PYTHON:-}" ] && ! cmp -s "$0" "$2/live_test.sh"; then
     "$1" -m venv --clear "$2"
-    "$python" -m pip install --quiet --no-compile ml_dtypes numpy pytest torch
+    "$python" -m pip install --quiet --no-compile ml_dtypes 'mmasim==2.1.1' numpy pytest torch
     # PyTorch pins the Triton that torch.compile needs, which these tests do not use.
     "$python" -m pip install --quiet --no-compile --no-warn-conflicts 'triton==3.9.*'
     cp "$0" "$2/"  # Last, so that an interrupted installation starts again.
@@ -17,4 +17,6 @@ fi
 TRITON_CACHE_DIR=$(mktemp -d)
 trap 'rm -rf "$TRITON_CACHE_DIR"' EXIT
 export TRITON_CACHE_DIR TRITON_DEFAULT_FP_FUSION=1 PYTHONPATH="$PYTHONPATH:$here/../python"
-"$python" -m pytest -q "$here/test_live.py"
+# mmasim compiles a small extension when it is imported, with the environment's ninja.
+export TORCH_EXTENSIONS_DIR="$TRITON_CACHE_DIR" PATH="${python%/*}:$PATH"
+"$python" -m pytest -q "$3"

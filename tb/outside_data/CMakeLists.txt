@@ -3,7 +3,8 @@ file(REAL_PATH $ENV{TCGEN05_EXTRA_DATA} data)
 tcgen05_summary("Tests on outside data" "on, from ${data}")
 
 tcgen05_add_tests(outside_data_tests
-    SOURCES main_loops_test.cpp pto_test.cpp timing_test.cpp tosa_test.cpp vectors_test.cpp
+    SOURCES designs_test.cpp main_loops_test.cpp pto_test.cpp timing_test.cpp tosa_test.cpp
+            vectors_test.cpp
     LIBRARIES tb_tosa_accuracy tcgen05_golden GTest::gtest_main)
 target_compile_definitions(outside_data_tests PRIVATE TCGEN05_EXTRA_DATA="${data}")
 

@@ -15,8 +15,10 @@ foreach(route folder wheel git)
     set_tests_properties(SlowPython.Installs.${route} PROPERTIES TIMEOUT 1800)
 endforeach()
 
-add_test(NAME SlowPython.Triton
-         COMMAND sh ${PROJECT_SOURCE_DIR}/tb/kernels/live_test.sh ${python}
-                 ${PROJECT_BINARY_DIR}/triton-venv)
-set_tests_properties(SlowPython.Triton PROPERTIES
-    TIMEOUT 1800 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+# These two share one environment with PyTorch, which the first to run installs.
+set(with_torch sh ${PROJECT_SOURCE_DIR}/tb/kernels/live_test.sh ${python}
+               ${PROJECT_BINARY_DIR}/triton-venv)
+add_test(NAME SlowPython.Triton COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/kernels/test_live.py)
+add_test(NAME SlowPython.MmaSim COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/peers/test_mmasim.py)
+set_tests_properties(SlowPython.Triton SlowPython.MmaSim PROPERTIES
+    TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)

@@ -87,6 +87,7 @@ Datapath cdna3_path(Format /*input*/) {
     path.late_alignment = Rounding::down;
     path.guard_bits = 8;
     path.zero_sign = ZeroSign::underflow;
+    path.nan_word = 0x7fffffff;
     return path;
 }
 
