@@ -161,6 +161,14 @@ def test_neither_threads_nor_engines_change_a_bit():
         assert_array_equal(tcgen05.mma(a, b, engine=engine, threads=3), expected)
 
 
+def test_named_datapaths_and_targets_have_a_standing():
+    units = {unit.name: unit for unit in tcgen05.named_datapaths()}
+    assert (units["x86"].standing, units["x86"].inputs) == ("measured", ("bf16",))
+    assert units["cdna3"].standing == "from another model"
+    assert tcgen05.standing().standing == "measured"
+    assert tcgen05.standing("sm_103")[:2] == ("B300", "assumed")
+
+
 def test_operations_and_their_sizes():
     assert len(set(tcgen05.operations())) == 182
     assert tcgen05.targets()[0] == ("sm_100", "tcgen05")
