@@ -11,7 +11,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <tcgen05/datapath_fields.h>
 #include <tcgen05/version.h>
 
 #ifdef __cplusplus
@@ -77,7 +76,9 @@ enum tcgen05_rounding {
     TCGEN05_ROUND_TOWARD_ZERO = 0,
     TCGEN05_ROUND_NEAREST_EVEN = 1,
     TCGEN05_ROUND_DOWN = 2,
-    TCGEN05_ROUND_UP = 3
+    TCGEN05_ROUND_UP = 3,
+    TCGEN05_ROUND_ODD = 4,
+    TCGEN05_ROUND_NEAREST_AWAY = 5
 };
 
 enum tcgen05_schedule { TCGEN05_SCHEDULE_CHAIN = 0, TCGEN05_SCHEDULE_SPLIT_THEN_ADD = 1 };
@@ -106,32 +107,22 @@ typedef struct tcgen05_target {
     int32_t instruction;
 } tcgen05_target;
 
-#define TCGEN05_DETAIL_MEMBER(type, name, initial, lowest, highest) \
-    TCGEN05_DETAIL_MEMBER_##type(name)
-#define TCGEN05_DETAIL_MEMBER_int(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Word(name) uint32_t name;
-#define TCGEN05_DETAIL_MEMBER_bool(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Rounding(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Summation(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Order(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Products(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_CEntry(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Normalise(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Flush(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Underflow(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_OnOverflow(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_ZeroSign(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_Schedule(name) int32_t name;
-#define TCGEN05_DETAIL_MEMBER_OptionalInt(name) \
-    int32_t has_##name;                         \
-    int32_t name;
-
-/* An int32_t for each row of <tcgen05/datapath_fields.h>, such as `fraction_bits`. An optional one
- * has a flag before it: `has_min_exponent`. */
+/* <tcgen05/datapath_fields.h> has each field's meaning and bounds. */
 typedef struct tcgen05_datapath {
     size_t size;
-    TCGEN05_DATAPATH_FIELDS(TCGEN05_DETAIL_MEMBER)
+    int32_t step_length;
+    int32_t fraction_bits;
+    int32_t has_min_exponent;
+    int32_t min_exponent;
+    int32_t group_size;
+    int32_t alignment;
+    int32_t rounding;
+    int32_t result_bits;
+    int32_t schedule;
     int32_t reserved; /* 0. */
+    /* The other fields, for tcgen05_set_datapath_field alone. Zeros are their defaults, except that
+     * within_instruction is true, as in release 0.1.0. */
+    int32_t others[48];
 } tcgen05_datapath;
 
 /* Element (row, column) is container `offset + row * row_stride + column * column_stride`, with the
@@ -221,6 +212,15 @@ tcgen05_status tcgen05_get_sizes(const tcgen05_operation* operation, size_t k, t
 /* The target's datapath, as a start for your own. */
 tcgen05_status tcgen05_get_datapath(const tcgen05_operation* operation, tcgen05_target target,
                                     tcgen05_datapath* datapath, tcgen05_error* error);
+/* That of another matrix unit, such as "cdna3". */
+tcgen05_status tcgen05_get_named_datapath(const tcgen05_operation* operation, const char* name,
+                                          tcgen05_datapath* datapath, tcgen05_error* error);
+/* Any field by its name, with a value such as "24", "tree", "true", "null" or "7fc00000". 64 bytes
+ * hold any value. */
+tcgen05_status tcgen05_set_datapath_field(tcgen05_datapath* datapath, const char* name,
+                                          const char* value, tcgen05_error* error);
+tcgen05_status tcgen05_get_datapath_field(const tcgen05_datapath* datapath, const char* name,
+                                          char* value, size_t capacity, tcgen05_error* error);
 
 /* The word nearest to `value`, ties to even, and the exact value of a word. */
 tcgen05_status tcgen05_encode(int32_t format, double value, uint32_t* word, tcgen05_error* error);
@@ -323,7 +323,8 @@ typedef struct tcgen05_explanation {
 
 typedef struct tcgen05_rule {
     const char* description;
-    /* What to put into the request to get the word. Either or both may be null. */
+    /* What to put into the request to get the word. Either or both may be null. A datapath that
+     * needs `others` is given only if the request has a datapath, whose size shows the room. */
     const tcgen05_target* target;
     const tcgen05_datapath* datapath;
 } tcgen05_rule;

@@ -35,7 +35,9 @@ package tcgen05_pkg;
     TCGEN05_ROUND_TOWARD_ZERO = 0,
     TCGEN05_ROUND_NEAREST_EVEN = 1,
     TCGEN05_ROUND_DOWN = 2,
-    TCGEN05_ROUND_UP = 3
+    TCGEN05_ROUND_UP = 3,
+    TCGEN05_ROUND_ODD = 4,
+    TCGEN05_ROUND_NEAREST_AWAY = 5
   } tcgen05_rounding_e;
 
   typedef enum int {
@@ -80,7 +82,12 @@ package tcgen05_pkg;
   import "DPI-C" function int tcgen05_dpi_get_datapath(
     chandle model, output tcgen05_datapath_t datapath);
   import "DPI-C" function int tcgen05_dpi_set_datapath(chandle model, tcgen05_datapath_t datapath);
-  import "DPI-C" function int tcgen05_dpi_set_datapath_field(chandle model, string name, int value);
+  import "DPI-C" function int tcgen05_dpi_set_named_datapath(chandle model, string name);
+  // Values are as in a configuration: "24", "tree", "true", "null" or "7fc00000".
+  import "DPI-C" function int tcgen05_dpi_get_datapath_field(
+    chandle model, string name, output string value);
+  import "DPI-C" function int tcgen05_dpi_set_datapath_field(
+    chandle model, string name, string value);
 
   // One word of D, with the scales and metadata that are loaded. Open arrays are read from their
   // lowest index up. The four-state form refuses X and Z, and gives X whenever it fails.
@@ -154,7 +161,15 @@ package tcgen05_pkg;
       return tcgen05_dpi_set_datapath(model, datapath) == TCGEN05_OK;
     endfunction
 
-    function bit set_datapath_field(string name, int value);
+    function bit set_named_datapath(string name);
+      return tcgen05_dpi_set_named_datapath(model, name) == TCGEN05_OK;
+    endfunction
+
+    function bit get_datapath_field(string name, output string value);
+      return tcgen05_dpi_get_datapath_field(model, name, value) == TCGEN05_OK;
+    endfunction
+
+    function bit set_datapath_field(string name, string value);
       return tcgen05_dpi_set_datapath_field(model, name, value) == TCGEN05_OK;
     endfunction
 

@@ -1,10 +1,13 @@
 // The C functions for names, sizes and results.
 #include <algorithm>
+#include <cstring>
 
 #include <tcgen05/c.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/named_datapaths.h>
 
 #include "c_api/boundary.h"
+#include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/rules.h"
 
 namespace tcgen05::c_api {
@@ -19,6 +22,11 @@ Operation existing(const tcgen05_operation* operation) {
 void require_capacity(std::size_t capacity, std::size_t needed) {
     if (capacity >= needed) return;
     fail(ErrorCode::buffer, "capacity is ", capacity, ", but must be at least ", needed);
+}
+
+void copy_text(const std::string& text, char& buffer, std::size_t capacity) {
+    require_capacity(capacity, text.size() + 1);
+    std::copy_n(text.c_str(), text.size() + 1, &buffer);
 }
 
 }  // namespace
@@ -37,9 +45,7 @@ tcgen05_status tcgen05_parse_operation(const char* name, tcgen05_operation* oper
 tcgen05_status tcgen05_operation_name(const tcgen05_operation* operation, char* name,
                                       size_t capacity, tcgen05_error* error) {
     return guarded(error, [&] {
-        const std::string text = tcgen05::name(existing(operation));
-        require_capacity(capacity, text.size() + 1);
-        std::copy_n(text.c_str(), text.size() + 1, &required(name, "name"));
+        copy_text(tcgen05::name(existing(operation)), required(name, "name"), capacity);
     });
 }
 
@@ -79,7 +85,36 @@ tcgen05_status tcgen05_get_sizes(const tcgen05_operation* operation, size_t k, t
 tcgen05_status tcgen05_get_datapath(const tcgen05_operation* operation, tcgen05_target target,
                                     tcgen05_datapath* datapath, tcgen05_error* error) {
     return guarded(error, [&] {
-        sized(datapath, "datapath") = to_c(tcgen05::datapath(existing(operation), from_c(target)));
+        const std::size_t size = datapath_size(&required(datapath, "datapath"));
+        const tcgen05_datapath path =
+            to_c(tcgen05::datapath(existing(operation), from_c(target)), size);
+        std::memcpy(datapath, &path, size);
+    });
+}
+
+tcgen05_status tcgen05_get_named_datapath(const tcgen05_operation* operation, const char* name,
+                                          tcgen05_datapath* datapath, tcgen05_error* error) {
+    return guarded(error, [&] {
+        const Datapath path = named_datapath(&required(name, "name"), existing(operation));
+        sized(datapath, "datapath") = to_c(path, sizeof *datapath);
+    });
+}
+
+tcgen05_status tcgen05_set_datapath_field(tcgen05_datapath* datapath, const char* name,
+                                          const char* value, tcgen05_error* error) {
+    return guarded(error, [&] {
+        Datapath path = from_c(&sized(datapath, "datapath"));
+        const DatapathField& field = datapath_field(&required(name, "name"));
+        field.set(path, field.from_text(&required(value, "value")));
+        *datapath = to_c(path, sizeof *datapath);
+    });
+}
+
+tcgen05_status tcgen05_get_datapath_field(const tcgen05_datapath* datapath, const char* name,
+                                          char* value, size_t capacity, tcgen05_error* error) {
+    return guarded(error, [&] {
+        const DatapathField& field = datapath_field(&required(name, "name"));
+        copy_text(field.text(field.get(from_c(datapath))), required(value, "value"), capacity);
     });
 }
 

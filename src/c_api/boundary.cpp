@@ -1,7 +1,9 @@
 #include "c_api/boundary.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <functional>
 #include <iterator>
 
 #include "core/arithmetic/datapath_field.h"
@@ -9,9 +11,21 @@
 namespace tcgen05::c_api {
 namespace {
 
-constexpr std::size_t first_datapath_word = sizeof(tcgen05_datapath::size);
-constexpr std::size_t datapath_word_count =
-    (offsetof(tcgen05_datapath, reserved) - first_datapath_word) / sizeof(std::int32_t);
+constexpr std::size_t first_member = offsetof(tcgen05_datapath, step_length);
+constexpr std::size_t member_bytes = offsetof(tcgen05_datapath, reserved) - first_member;
+constexpr std::ptrdiff_t member_words = member_bytes / sizeof(std::int32_t);
+
+/// What a datapath of zeros means. `others` holds each word's exclusive or with these.
+const std::vector<std::int32_t>& words_of_zeros() {
+    static const std::vector<std::int32_t> words = [] {
+        Datapath path;
+        path.within_instruction = true;
+        return datapath_words(path);
+    }();
+    return words;
+}
+
+static_assert(sizeof(Datapath) <= sizeof(tcgen05_datapath::others), "`others` may be too short");
 
 /// C leaves an operand out with zeros, which is not the default of the C++ view.
 template <typename To, typename From>
@@ -98,14 +112,21 @@ Target from_c(tcgen05_target target) {
     return {arch, static_cast<Instruction>(target.instruction)};
 }
 
+std::size_t datapath_size(const tcgen05_datapath* datapath) {
+    if (datapath == nullptr || datapath->size == short_datapath_size) return short_datapath_size;
+    return sized(datapath, "datapath").size;
+}
+
 Datapath from_c(const tcgen05_datapath* datapath) {
-    const tcgen05_datapath& path = sized(datapath, "datapath");
+    tcgen05_datapath path{};
+    std::memcpy(&path, &required(datapath, "datapath"), datapath_size(datapath));
     if (path.reserved != 0) {
         fail(ErrorCode::datapath, "datapath->reserved is ", path.reserved, ", but must be 0");
     }
-    std::array<std::int32_t, datapath_word_count> words{};
-    std::memcpy(words.data(), reinterpret_cast<const char*>(&path) + first_datapath_word,
-                sizeof words);
+    std::vector<std::int32_t> words = words_of_zeros();
+    std::memcpy(words.data(), reinterpret_cast<const char*>(&path) + first_member, member_bytes);
+    const auto others = words.begin() + member_words;
+    std::transform(others, words.end(), std::begin(path.others), others, std::bit_xor<>());
     return with_words({}, words.data(), words.size());
 }
 
@@ -140,12 +161,14 @@ tcgen05_target to_c(Target target) {
                                                : int{TCGEN05_INSTRUCTION_UNNAMED}};
 }
 
-tcgen05_datapath to_c(const Datapath& datapath) {
+tcgen05_datapath to_c(const Datapath& datapath, std::size_t size) {
     tcgen05_datapath path{};
-    path.size = sizeof path;
+    path.size = size;
     const std::vector<std::int32_t> words = datapath_words(datapath);
-    std::memcpy(reinterpret_cast<char*>(&path) + first_datapath_word, words.data(),
-                words.size() * sizeof(std::int32_t));
+    std::memcpy(reinterpret_cast<char*>(&path) + first_member, words.data(), member_bytes);
+    std::transform(words.begin() + member_words, words.end(),
+                   words_of_zeros().begin() + member_words, std::begin(path.others),
+                   std::bit_xor<>());
     return path;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <exception>
 #include <new>
 #include <vector>
@@ -38,8 +39,7 @@ Value& required(Value* pointer, std::string_view what) {
     return *pointer;
 }
 
-/// A struct with a size field. There is one version of each so far. Callers copy those that we
-/// make, so once a struct grows, ours must state a size that the caller has room for.
+/// A struct with a size field, which must be of this release.
 template <typename Struct>
 Struct& sized(Struct* pointer, std::string_view what) {
     Struct& value = required(pointer, what);
@@ -54,6 +54,12 @@ inline std::string_view text_or_empty(const char* text) { return text != nullptr
 
 void require(const Verdict& verdict);
 
+/// Release 0.1.0's `tcgen05_datapath` ended before `others`.
+inline constexpr std::size_t short_datapath_size = offsetof(tcgen05_datapath, others);
+/// The size that a caller's datapath states, which may be the short one. Callers copy those that we
+/// make, so ours state the same; without one of theirs, only the short size is safe.
+std::size_t datapath_size(const tcgen05_datapath* datapath);
+
 /// A datapath's fields as C and SystemVerilog hold them: an optional one has a flag before it.
 std::vector<std::int32_t> datapath_words(const Datapath& datapath);
 /// `datapath` with its first fields taken from such words.
@@ -66,7 +72,7 @@ Request from_c(const tcgen05_request* request);
 
 tcgen05_operation to_c(const Operation& operation);
 tcgen05_target to_c(Target target);
-tcgen05_datapath to_c(const Datapath& datapath);
+tcgen05_datapath to_c(const Datapath& datapath, std::size_t size);
 
 using Words = std::vector<std::uint32_t>;
 /// A, B, C, D, the scales of A and of B, and the metadata, each row-major.

@@ -6,6 +6,7 @@
 #include <tcgen05/explain.h>
 #include <tcgen05/generate.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/named_datapaths.h>
 
 #include "c_api/boundary.h"
 #include "core/arithmetic/datapath_field.h"
@@ -32,7 +33,7 @@ struct DpiModel {
     std::size_t n = 1;
     GeneratorConfig stimulus;  ///< Its operation, target and datapath are not used.
     std::uint64_t next_vector = 0;
-    std::string text;  ///< The last explanation, which the simulator copies after the call.
+    std::string text;  ///< The last string, which the simulator copies after the call.
     tcgen05_error error{};
 };
 
@@ -228,10 +229,26 @@ int tcgen05_dpi_set_datapath(DpiModel* model, const PackedDatapath* datapath) {
     });
 }
 
-int tcgen05_dpi_set_datapath_field(DpiModel* model, const char* name, int value) {
+int tcgen05_dpi_set_named_datapath(DpiModel* model, const char* name) {
+    return with_model(model, [&] {
+        use_datapath(*model, named_datapath(text_or_empty(name), model->settings.operation));
+    });
+}
+
+int tcgen05_dpi_get_datapath_field(DpiModel* model, const char* name, const char** value) {
+    if (value != nullptr) *value = "";  // The simulator reads it even after a failure.
+    return with_model(model, [&] {
+        const DatapathField& field = datapath_field(text_or_empty(name));
+        model->text = field.text(field.get(datapath_in_use(*model)));
+        required(value, "value") = model->text.c_str();
+    });
+}
+
+int tcgen05_dpi_set_datapath_field(DpiModel* model, const char* name, const char* value) {
     return with_model(model, [&] {
         Datapath path = datapath_in_use(*model);
-        datapath_field(text_or_empty(name)).set(path, value);
+        const DatapathField& field = datapath_field(text_or_empty(name));
+        field.set(path, field.from_text(text_or_empty(value)));
         use_datapath(*model, path);
     });
 }

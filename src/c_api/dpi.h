@@ -43,7 +43,9 @@ int tcgen05_dpi_set_instruction_k(DpiModel* model, unsigned instruction_k);
 int tcgen05_dpi_set_c_shift(DpiModel* model, int c_shift);
 int tcgen05_dpi_get_datapath(DpiModel* model, PackedDatapath* datapath);
 int tcgen05_dpi_set_datapath(DpiModel* model, const PackedDatapath* datapath);
-int tcgen05_dpi_set_datapath_field(DpiModel* model, const char* name, int value);
+int tcgen05_dpi_set_named_datapath(DpiModel* model, const char* name);
+int tcgen05_dpi_get_datapath_field(DpiModel* model, const char* name, const char** value);
+int tcgen05_dpi_set_datapath_field(DpiModel* model, const char* name, const char* value);
 
 int tcgen05_dpi_dot(DpiModel* model, OpenArray a, OpenArray b, unsigned c, unsigned* d);
 int tcgen05_dpi_dot_4state(DpiModel* model, OpenArray a, OpenArray b, const LogicWord* c,

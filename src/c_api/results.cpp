@@ -7,6 +7,7 @@
 #include <tcgen05/generate.h>
 
 #include "c_api/boundary.h"
+#include "core/arithmetic/datapath_field.h"
 #include "verify/explain/nearby_rules.h"
 
 namespace tcgen05::c_api {
@@ -71,10 +72,10 @@ void add_step(OwnedExplanation& result, const Explanation::Step& step) {
                           step.rounding_error});
 }
 
-const tcgen05_explanation* new_explanation(const Explanation& explanation) {
+const tcgen05_explanation* new_explanation(const Explanation& explanation, std::size_t path_size) {
     auto result = std::make_unique<OwnedExplanation>();
     result->own_text = format_explanation(explanation);
-    if (explanation.datapath) result->own_datapath = to_c(*explanation.datapath);
+    if (explanation.datapath) result->own_datapath = to_c(*explanation.datapath, path_size);
     for (const Explanation::DroppedBits& bits : explanation.dropped) {
         result->own_dropped.add({bits.operand, bits.k, bits.word, bits.used});
     }
@@ -98,16 +99,23 @@ const tcgen05_explanation* new_explanation(const Explanation& explanation) {
     return result.release();
 }
 
+/// Whether a struct of that size holds all that the datapath does to the operation.
+bool fits(const Datapath& datapath, const Operation& operation, std::size_t size) {
+    const tcgen05_datapath held = to_c(datapath, size);
+    return suited(from_c(&held), operation) == suited(datapath, operation);
+}
+
 const tcgen05_rules* new_rules(std::uint32_t got, const Request& request, std::size_t row,
-                               std::size_t column) {
+                               std::size_t column, std::size_t path_size) {
     auto result = std::make_unique<OwnedRules>();
     result->found = rules_giving(got, request, row, column);
     result->own_text = format_rules(explain(request, row, column), got, result->found);
     for (const NearbyRule& rule : result->found) {
-        result->own_rules.add(
-            {rule.description.c_str(),
-             rule.target ? result->targets.add(to_c(*rule.target)) : nullptr,
-             rule.datapath ? result->datapaths.add(to_c(*rule.datapath)) : nullptr});
+        result->own_rules.add({rule.description.c_str(),
+                               rule.target ? result->targets.add(to_c(*rule.target)) : nullptr,
+                               rule.datapath && fits(*rule.datapath, request.operation, path_size)
+                                   ? result->datapaths.add(to_c(*rule.datapath, path_size))
+                                   : nullptr});
     }
     result->text = result->own_text.c_str();
     result->count = result->own_rules.size();
@@ -134,11 +142,11 @@ tcgen05_view view_of(const Words& words, const Matrix& shape) {
     return view_as<tcgen05_view>(view(words, shape.rows(), shape.columns()));
 }
 
-const tcgen05_vector* new_vector(const TestVector& vector) {
+const tcgen05_vector* new_vector(const TestVector& vector, std::size_t path_size) {
     auto result = std::make_unique<OwnedVector>();
     result->operands = operand_words(vector);
     const auto& [a, b, c, d, scale_a, scale_b, metadata] = result->operands;
-    if (vector.datapath) result->datapath = to_c(*vector.datapath);
+    if (vector.datapath) result->datapath = to_c(*vector.datapath, path_size);
     result->own_request = {sizeof(tcgen05_request),
                            to_c(vector.operation),
                            view_of(a, vector.a),
@@ -166,7 +174,8 @@ tcgen05_status tcgen05_explain(const tcgen05_request* request, size_t row, size_
                                const tcgen05_explanation** explanation, tcgen05_error* error) {
     return guarded(error, [&] {
         auto& result = required(explanation, "explanation");
-        result = new_explanation(explain(from_c(request), row, column));
+        const Explanation found = explain(from_c(request), row, column);
+        result = new_explanation(found, datapath_size(request->datapath));
     });
 }
 
@@ -179,7 +188,8 @@ tcgen05_status tcgen05_rules_giving(uint32_t got, const tcgen05_request* request
                                     tcgen05_error* error) {
     return guarded(error, [&] {
         auto& result = required(rules, "rules");
-        result = new_rules(got, from_c(request), row, column);
+        const Request converted = from_c(request);
+        result = new_rules(got, converted, row, column, datapath_size(request->datapath));
     });
 }
 
@@ -191,7 +201,8 @@ tcgen05_status tcgen05_generate(const tcgen05_generator_config* generator, uint6
                                 const tcgen05_vector** vector, tcgen05_error* error) {
     return guarded(error, [&] {
         auto& result = required(vector, "vector");
-        result = new_vector(Generator(config_of(sized(generator, "generator"))).at(index));
+        const Generator source(config_of(sized(generator, "generator")));
+        result = new_vector(source.at(index), datapath_size(generator->datapath));
     });
 }
 

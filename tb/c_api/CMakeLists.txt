@@ -1,4 +1,4 @@
-tcgen05_add_tests(c_api_tests SOURCES c_test.cpp dpi_test.cpp
+tcgen05_add_tests(c_api_tests SOURCES c_test.cpp datapath_test.cpp dpi_test.cpp
     LIBRARIES tcgen05::c tcgen05_golden tcgen05_random_operands GTest::gtest_main)
 if(TCGEN05_SANITIZE OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()

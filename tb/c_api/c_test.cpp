@@ -160,8 +160,8 @@ TEST(CLibrary, TheStructsThatCallersAllocateKeepTheirReleasedSizes) {
                           sizeof(tcgen05_view), sizeof(tcgen05_mutable_view)}),
               (std::array<std::size_t, 5>{1024, 32, 8, 64, 64}));
     // One of these may grow only if the library still takes the size below.
-    EXPECT_EQ((std::array{sizeof(tcgen05_datapath), sizeof(tcgen05_request), sizeof(tcgen05_sizes),
-                          sizeof(tcgen05_generator_config)}),
+    EXPECT_EQ((std::array{c_api::short_datapath_size, sizeof(tcgen05_request),
+                          sizeof(tcgen05_sizes), sizeof(tcgen05_generator_config)}),
               (std::array<std::size_t, 4>{48, 520, 40, 96}));
 }
 
@@ -201,7 +201,8 @@ TEST_F(CRequest, TakesAnOwnDatapathEverywhere) {
     EXPECT_EQ(std::memcmp(explanation->datapath, &path, sizeof path), 0);
     tcgen05_free_explanation(explanation);
 
-    path = {sizeof path, 4, 9, 0, 0, 1, TCGEN05_ROUND_DOWN, TCGEN05_ROUND_NEAREST_EVEN, 11, 0, 0};
+    path = {sizeof path, 4, 9, 0, 0, 1, TCGEN05_ROUND_DOWN, TCGEN05_ROUND_NEAREST_EVEN,
+            11,          0, 0, {}};
     const tcgen05_generator_config generator{
         sizeof generator, request.operation, {}, &path, 3, 0, 0, 0, TCGEN05_STIMULUS_UNIFORM, 0};
     const Datapath own{4, 9, {}, 1, Rounding::down, Rounding::nearest_even, 11};
@@ -286,8 +287,8 @@ TEST_F(CRequest, RefusesABadFieldAndLeavesDAlone) {
     request.d.data = a.data();
     refused(TCGEN05_ERROR_OVERLAP, "overlap");
     request.datapath = &path;
-    path.rounding = 4;
-    refused(TCGEN05_ERROR_DATAPATH, "rounding is 4");
+    path.rounding = 6;
+    refused(TCGEN05_ERROR_DATAPATH, "rounding is 6");
     request.datapath = &path;
     path.size = 8;
     refused(TCGEN05_ERROR_VALUE, "datapath->size is 8");

@@ -65,6 +65,30 @@ module package_test;
     tcgen05_dpi_delete(model);
   end
 
+  initial begin : named_datapath
+    tcgen05_predictor predictor;
+    tcgen05_datapath_t path;
+    tcgen05_words_t infinity, zero;
+    tcgen05_word_t word;
+    string value;
+    predictor = new("bf16");
+    infinity.push_back('h7f80);
+    zero.push_back(0);
+    require(!predictor.set_named_datapath("z80"), "an unknown name");
+    require_text(predictor.message(), "cdna3");
+    require(predictor.set_named_datapath("x86"), "set_named_datapath");
+    require(predictor.get_datapath(path), "get_datapath");
+    require(predictor.set_datapath(path), "the struct leaves the other fields alone");
+    require(predictor.get_datapath_field("summation", value), "get_datapath_field");
+    require_text(value, "serial");
+    require(predictor.dot(infinity, zero, 0, word), "dot");
+    require(word == 'hffc00000, "x86's default NaN");
+    require(predictor.set_datapath_field("nan_word", "7fc00001"), "set_datapath_field");
+    require(predictor.dot(infinity, zero, 0, word), "dot");
+    require(word == 'h7fc00001, "a NaN of our own");
+    predictor.close();
+  end
+
   initial begin : own_datapath
     tcgen05_predictor predictor;
     tcgen05_vector item;
@@ -91,9 +115,9 @@ module package_test;
     path.fraction_bits = 24;
     require(predictor.set_datapath(path), "set_datapath");
     require(predictor.check(item, got, report), "F = 24 gives zero");
-    require(predictor.set_datapath_field("fraction_bits", 25), "set_datapath_field");
+    require(predictor.set_datapath_field("fraction_bits", "25"), "set_datapath_field");
     require(predictor.check(item, item.d, report), "F = 25 keeps 2^-25 again");
-    require(!predictor.set_datapath_field("fraction", 25), "an unknown field");
+    require(!predictor.set_datapath_field("fraction", "25"), "an unknown field");
     require_text(predictor.message(), "fraction_bits");
     path.alignment = TCGEN05_ROUND_UP;
     require(predictor.set_datapath(path), "set_datapath");
@@ -162,7 +186,7 @@ module package_test;
   initial begin : numbers
     tcgen05_status_e status[13];
     tcgen05_operand_e operand[7];
-    tcgen05_rounding_e rounding[4];
+    tcgen05_rounding_e rounding[6];
     tcgen05_schedule_e schedule[2];
     tcgen05_stimulus_e stimulus[2];
     status = '{TCGEN05_OK, TCGEN05_ERROR_OPERATION, TCGEN05_ERROR_TARGET, TCGEN05_ERROR_DATAPATH,
@@ -172,7 +196,7 @@ module package_test;
     operand = '{TCGEN05_A, TCGEN05_B, TCGEN05_C, TCGEN05_D, TCGEN05_SCALE_A, TCGEN05_SCALE_B,
                 TCGEN05_METADATA};
     rounding = '{TCGEN05_ROUND_TOWARD_ZERO, TCGEN05_ROUND_NEAREST_EVEN, TCGEN05_ROUND_DOWN,
-                 TCGEN05_ROUND_UP};
+                 TCGEN05_ROUND_UP, TCGEN05_ROUND_ODD, TCGEN05_ROUND_NEAREST_AWAY};
     schedule = '{TCGEN05_SCHEDULE_CHAIN, TCGEN05_SCHEDULE_SPLIT_THEN_ADD};
     stimulus = '{TCGEN05_STIMULUS_CORNERS, TCGEN05_STIMULUS_UNIFORM};
     foreach (status[i]) require(status[i] == (i < 10 ? i : i + 54), "statuses: 0 to 9, 64 to 66");
