@@ -4,13 +4,16 @@
 #include <memory>
 
 #include <tcgen05/config.h>
+#include <tcgen05/named_datapaths.h>
 #include <tcgen05/tcgen05.h>
 
 #include "conversions.h"
 #include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/names.h"
+#include "core/support/parsing.h"
 #include "core/support/text.h"
 #include "gemm/operands.h"
+#include "io/datapath_json.h"
 #include "machine/own_datapath.h"
 
 namespace tcgen05::python {
@@ -100,25 +103,18 @@ std::map<std::string, std::size_t> sizes(Name text, std::size_t k) {
             {"metadata_words", metadata_words(op, k)}};
 }
 
-DatapathFields datapath_of_target(Name operation, const TargetNames& target) {
-    const Datapath path = datapath(parse_operation(operation), to_target(target));
-    DatapathFields fields;
-    for (const DatapathField& field : datapath_fields())
-        fields.emplace(field.name, field.get(path));
-    return fields;
+std::string datapath_json(Name operation, const TargetNames& target, OptionalName like) {
+    const Operation parsed = parse_operation(operation);
+    const Datapath path =
+        like ? named_datapath(*like, parsed) : datapath(parsed, to_target(target));
+    return io::to_json(as_partial(path)).one_line();
 }
 
-/// Each field's name, the names of its values if it is an enum, and whether it may be None.
-auto describe_datapath() {
-    std::vector<std::tuple<Name, std::vector<Name>, bool>> rows;
-    for (const DatapathField& field : datapath_fields()) {
-        std::vector<Name> choices;
-        for (int value = 0; field.name_of != nullptr && value <= field.highest; ++value) {
-            choices.push_back(field.name_of(value));
-        }
-        rows.emplace_back(field.name, choices, field.may_be_none);
-    }
-    return rows;
+/// As JSON, every field in the table's order, with its default.
+std::string datapath_defaults() {
+    PartialDatapath all;
+    for (const DatapathField& field : datapath_fields()) field.give(all, field.get(Datapath{}));
+    return io::to_json(all).one_line();
 }
 
 NumpyArray encode_items(Name format, const Items& values, bool saturate) {
@@ -231,8 +227,9 @@ Target to_target(const TargetNames& names) { return parse_target(names.first, na
 std::optional<Datapath> to_datapath(const GivenDatapath& given, const Operation& operation,
                                     Target target) {
     if (!given) return std::nullopt;
-    PartialDatapath partial;
-    for (const auto& [name, value] : given->first) datapath_field(name).give(partial, value);
+    const io::Json json = io::Json::parse(given->first);
+    io::JsonFields fields(json);
+    const PartialDatapath partial = within("datapath", [&] { return io::read_datapath(fields); });
     // A whole datapath is taken as it is, so that a field which does not fit is refused.
     return given->second ? overridden({}, partial) : complete(partial, operation, target);
 }
@@ -259,8 +256,8 @@ void bind_arrays(nb::module_& module) {
     });
     module.def("operation_fields", operation_fields);
     module.def("sizes", sizes);
-    module.def("datapath_of_target", datapath_of_target);
-    module.def("describe_datapath", describe_datapath);
+    module.def("datapath_json", datapath_json, "operation"_a, "target"_a, "like"_a.none());
+    module.def("datapath_defaults", datapath_defaults);
     module.def(
         "arithmetic_label",
         [](const GivenDatapath& given, Name operation, const TargetNames& names) {

@@ -27,10 +27,8 @@ using Items = std::tuple<nb::ndarray<nb::ro, nb::device::cpu>, std::string, std:
 using NumpyArray = nb::ndarray<nb::numpy>;
 /// An architecture and an instruction. Either may be empty.
 using TargetNames = std::pair<std::string, std::string>;
-/// Fields of `Datapath` by name, with the enums as their numbers.
-using DatapathFields = std::map<std::string, std::optional<int>>;
-/// The fields, and whether they are a whole datapath or only those that differ from the target's.
-using GivenDatapath = std::optional<std::pair<DatapathFields, bool>>;
+/// As the JSON of a configuration's "datapath", and whether that is a whole datapath.
+using GivenDatapath = std::optional<std::pair<std::string, bool>>;
 
 template <typename Action>
 auto without_gil(Action action) {

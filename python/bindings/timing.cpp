@@ -59,7 +59,14 @@ void bind_timing(nb::module_& module) {
     nb::class_<ModelConfig>(module, "Machine")
         .def(nb::init<>())
         .def_static("read", [](const std::string& path) { return io::read_config(path); })
-        .def_static("parse", io::parse_config)
+        .def_static("parse",
+                    [](std::string_view text) {
+                        const io::Json json = io::Json::parse(text);
+                        io::JsonFields fields(json);
+                        // A dict is no stored file, so its datapath means what the keyword
+                        // `datapath` does.
+                        return io::read_config(fields, io::config_format_version);
+                    })
         .def("set_preset", [](ModelConfig& self,
                               std::string_view preset) { set_preset(self, parse_preset(preset)); })
         .def("json", io::format_config)

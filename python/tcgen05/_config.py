@@ -10,21 +10,10 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._arguments import text
-from ._operations import Datapath
+from ._operations import as_plain
 
 #: A file, or its settings, nested or with dotted keys. None is the B200.
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
-
-
-def as_plain(value: Any) -> Any:
-    """For what `json` does not know: NumPy's scalars, a `Datapath`, or another kind of mapping."""
-    if hasattr(value, "item"):
-        return value.item()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Datapath):
-        return vars(value)
-    raise TypeError(f"config cannot hold a {type(value).__name__}")
 
 
 def _parse(config: ConfigLike) -> _core.Machine:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from . import _core
-from ._arguments import choice, integer, optional_text, text
+from ._arguments import integer, optional_text, text
 from ._arrays import refuse_other_spelling
 
-Rounding: TypeAlias = Literal["toward_zero", "nearest_even", "down", "up"]
-#: For each field of a datapath, the names of its values if it has any, and whether None is one.
-_FIELDS = {name: (choices, may_be_none) for name, choices, may_be_none in _core.describe_datapath()}
+Rounding: TypeAlias = Literal["toward_zero", "nearest_even", "down", "up", "odd", "nearest_away"]
+#: Each field of a datapath, with its default.
+_FIELDS: dict[str, int | str | None] = json.loads(_core.datapath_defaults())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,11 +80,20 @@ _GPUS = {
 }
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Datapath:
-    """The numbers in which floating-point adders differ. Start from `datapath(op)`."""
+_Datapath = TypeVar("_Datapath")
 
-    __annotations__ = dict.fromkeys(_FIELDS, "int | str | None")
+
+def _with_fields(cls: type[_Datapath]) -> type[_Datapath]:
+    cls.__annotations__ = dict.fromkeys(_FIELDS, "int | str | None")
+    for name, default in _FIELDS.items():
+        setattr(cls, name, default)
+    return cls
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+@_with_fields
+class Datapath:
+    """The fields in which floating-point adders differ. Start from `datapath(op)`."""
 
     if TYPE_CHECKING:
 
@@ -92,7 +102,7 @@ class Datapath:
 
 
 OperationLike: TypeAlias = str | Operation
-DatapathLike: TypeAlias = Datapath | Mapping[str, int | str | None]
+DatapathLike: TypeAlias = Datapath | Mapping[str, Any] | str
 
 
 @functools.lru_cache(maxsize=1024)
@@ -130,32 +140,36 @@ def operations(arch: str | None = None, instruction: str | None = None) -> list[
 
 
 def datapath(
-    op: OperationLike, arch: str | None = None, instruction: str | None = None
+    op: OperationLike,
+    arch: str | None = None,
+    instruction: str | None = None,
+    *,
+    like: str | None = None,
 ) -> Datapath:
-    """A target's datapath for a floating-point operation."""
-    numbers = _core.datapath_of_target(parse_operation(op).name, to_target(arch, instruction))
-    fields: dict[str, int | str | None] = {}
-    for key, number in numbers.items():
-        choices = _FIELDS[key][0]
-        fields[key] = choices[number] if choices and number is not None else number
-    return Datapath(**fields)
+    """The datapath for a floating-point operation: a target's, or a named one such as "cdna3"."""
+    if like is not None and (arch or instruction):
+        raise ValueError("like names the datapath, so leave out arch and instruction")
+    name, target = parse_operation(op).name, to_target(arch, instruction)
+    return Datapath(**json.loads(_core.datapath_json(name, target, optional_text("like", like))))
 
 
-def to_datapath(given: DatapathLike | None) -> tuple[dict[str, int | None], bool] | None:
-    """The fields as numbers, and whether they are a whole datapath."""
+def as_plain(value: Any) -> Any:
+    """For what `json` does not know: NumPy's scalars, a `Datapath`, or another kind of mapping."""
+    if hasattr(value, "item"):
+        return value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Datapath):
+        return vars(value)
+    raise TypeError(f"settings cannot hold a {type(value).__name__}")
+
+
+def to_datapath(given: DatapathLike | None) -> tuple[str, bool] | None:
+    """Its JSON, which the library checks, and whether it is a whole datapath."""
     if given is None:
         return None
-    if not isinstance(given, Datapath | Mapping):
-        raise TypeError(f"datapath must be a Datapath or a dict, not {type(given).__name__}")
-    fields: dict[str, int | None] = {}
-    for given_key, value in (vars(given) if isinstance(given, Datapath) else given).items():
-        key = choice("a key of datapath", given_key, _FIELDS)
-        choices, may_be_none = _FIELDS[key]
-        name = f"the datapath's {key}"
-        if choices:
-            fields[key] = choices.index(choice(name, value, choices))
-        elif may_be_none and value is None:
-            fields[key] = None
-        else:
-            fields[key] = integer(name, value, -(2**31))
-    return fields, isinstance(given, Datapath)
+    if not isinstance(given, Datapath | Mapping | str):
+        kind = type(given).__name__
+        raise TypeError(f"datapath must be a Datapath, a dict or a name, not {kind}")
+    fields = {"like": given} if isinstance(given, str) else given
+    return json.dumps(fields, default=as_plain), isinstance(given, Datapath)

@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import text, warn, with_arguments_of
 from ._arrays import DTYPES, Array, Input, Items, as_array, holds_words, to_items
-from ._config import ConfigLike, as_machine, as_plain
+from ._config import ConfigLike, as_machine
+from ._operations import as_plain
 
 __all__ = ["Post", "Result", "Tile", "Verdict", "check", "decode", "encode", "execute"]
 
