@@ -45,10 +45,10 @@ void print_sources(const Validation& validation) {
     Rows rows{{"origin", "device", "instruction", "records", "words", "mismatches"}};
     for (const auto& [source, tally] : validation.sources) {
         const char* note = source.own_datapath ? ", own datapath (not Blackwell)" : "";
-        rows.push_back({std::string(name(source.origin)),
-                        source.device.empty() ? "-" : source.device, name(source.target) + note,
-                        to_string(tally.records), to_string(tally.words),
-                        to_string(tally.mismatches)});
+        rows.push_back(
+            {std::string(name(source.origin)), source.device.empty() ? "-" : source.device,
+             (source.foreign ? "other" : name(source.target)) + note, to_string(tally.records),
+             to_string(tally.words), to_string(tally.mismatches)});
     }
     print_table(std::move(rows), 3);
 }
@@ -86,7 +86,7 @@ Json sources_json(const Validation& validation) {
     for (const auto& [source, tally] : validation.sources) {
         sources.append(Json::object({{"origin", name(source.origin)},
                                      {"device", source.device},
-                                     {"arch", name(source.target.arch)},
+                                     {"arch", source.foreign ? "other" : name(source.target.arch)},
                                      {"instruction", name(source.target.instruction)},
                                      {"own_datapath", source.own_datapath},
                                      {"records", tally.records},

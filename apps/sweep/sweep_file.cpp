@@ -11,6 +11,7 @@
 #include "core/arithmetic/names.h"
 #include "core/support/parsing.h"
 #include "io/config_json.h"
+#include "io/datapath_json.h"
 #include "io/input_file.h"
 #include "io/limits.h"
 #include "machine/parameters.h"
@@ -27,6 +28,7 @@ namespace {
 constexpr std::string_view sweep_format = "tcgen05-sweep";
 constexpr int sweep_format_version = 2;
 constexpr int default_error_sample = 64;
+constexpr std::string_view step_length_key = "datapath.step_length";
 
 /// Such as "sm_100" or "sm_90 wgmma".
 Target parse_sweep_target(std::string_view text, Preset preset) {
@@ -129,6 +131,19 @@ void read_axes(const io::JsonFields& vary, Sweep& sweep) {
     }
 }
 
+/// A point of version 1 may be refused for its step, which must not happen in mid-run.
+void require_clear_steps(const Sweep& sweep) {
+    if (sweep.version > 1) return;
+    std::size_t stride = 1;  // The distance between points that differ in one axis.
+    for (auto axis = sweep.axes.rbegin(); axis != sweep.axes.rend(); ++axis) {
+        const std::size_t count = axis->values.size();
+        for (std::size_t i = 0; axis->key == step_length_key && i < count; ++i) {
+            sweep.point(i * stride);
+        }
+        stride *= count;
+    }
+}
+
 void warn_of_idle_axes(Sweep& sweep) {
     for (const SweepAxis& axis : sweep.axes) {
         if (axis.key.rfind("timing.instruction.", 0) == 0) {
@@ -197,7 +212,7 @@ Sweep parse_sweep(io::JsonFields& fields, const std::filesystem::path& folder,
         sweep.inputs.push_back(folder / fields.required_text("config"));
         sweep.base = io::read_config(sweep.inputs.back());
     } else if (std::optional<io::JsonFields> config = fields.object("config")) {
-        sweep.base = io::read_config(*config);
+        sweep.base = io::read_config(*config, sweep.version);
     }
     const int sample = fields.integer("error_sample", 1, static_cast<int>(max_dimension))
                            .value_or(default_error_sample);
@@ -210,6 +225,7 @@ Sweep parse_sweep(io::JsonFields& fields, const std::filesystem::path& folder,
     if (sweep.workloads.empty()) fail(ErrorCode::file, "there are no workloads");
     if (!vary) fail(ErrorCode::file, R"(key "vary" is missing)");
     read_axes(*vary, sweep);
+    require_clear_steps(sweep);
     warn_of_idle_axes(sweep);
     warn_of_unnamed_weights(sweep);
     return sweep;
@@ -248,6 +264,11 @@ SweepPoint Sweep::point(std::size_t index) const {
     const std::vector<std::size_t> chosen = choices(index);
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         set_on_point(result, axes[axis].key, axes[axis].values[chosen[axis]]);
+    }
+    const auto sets_steps = [](const SweepAxis& axis) { return axis.key == step_length_key; };
+    if (version == 1 && result.config.datapath &&
+        std::any_of(axes.begin(), axes.end(), sets_steps)) {
+        io::keep_version_1_steps(*result.config.datapath);
     }
     if (work.operation) result.operation = *work.operation;
     result.target = parse_sweep_target(result.arch, result.config.timing.preset);

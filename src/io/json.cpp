@@ -340,8 +340,14 @@ void reject_key(std::string_view key, const std::vector<std::string>& known) {
         2 * std::get<0>(distance(*nearest)) <= last_part(*nearest).size()) {
         fail(ErrorCode::file, "unknown key ", quote(key), ": did you mean ", *nearest, '?');
     }
+    constexpr std::size_t most_listed = 16;
+    std::vector<std::string> listed = known;
+    if (known.size() > most_listed) {
+        listed.resize(most_listed - 1);
+        listed.push_back(concat("one of ", known.size() - listed.size(), " more in the manual"));
+    }
     fail(ErrorCode::file, "unknown key ", quote(key), ": use ",
-         alternatives(known, [](const std::string& each) { return each; }));
+         alternatives(listed, [](const std::string& each) { return each; }));
 }
 
 std::optional<int> read_version(JsonFields& fields, int newest) {

@@ -71,7 +71,8 @@ void Validation::add_file(const std::filesystem::path& file, VectorReader& reade
 void Validation::add(const std::filesystem::path& file, const VectorHeader& header,
                      const VectorRecord& record, const std::vector<Mismatch>& mismatches) {
     const std::size_t words = record.d.rows() * record.d.columns();
-    const Source source{header.origin, header.device, header.target, header.datapath.has_value()};
+    const Source source{header.origin, header.device, header.target, header.datapath.has_value(),
+                        header.foreign};
     for (Tally* tally : {&total, &sources[source]}) {
         ++tally->records;
         tally->words += words;

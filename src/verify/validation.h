@@ -38,13 +38,14 @@ struct Source {
     std::string device;
     Target target;
     bool own_datapath;
+    bool foreign;  ///< Not NVIDIA's, so `target` is only what it is compared with.
 
     bool operator<(const Source& other) const { return key() < other.key(); }
 
 private:
     // The B200's own instruction comes first.
-    std::tuple<Origin, Instruction, std::string_view, Arch, bool> key() const {
-        return {origin, target.instruction, device, target.arch, own_datapath};
+    std::tuple<Origin, Instruction, std::string_view, Arch, bool, bool> key() const {
+        return {origin, target.instruction, device, target.arch, own_datapath, foreign};
     }
 };
 

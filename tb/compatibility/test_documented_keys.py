@@ -70,3 +70,12 @@ def test_ptx(tcgen05):
 
 def test_tosa(tcgen05):
     has(tcgen05.json("tosa layer.mlir --check")["operations"][0], "downgrades")
+
+
+def test_a_foreign_device_is_no_evidence_for_the_b200(tcgen05):
+    records = Path("vectors-b200.jsonl").read_text().split("\n", 1)[1]
+    header = '{"format":"tcgen05-vectors","version":2,"origin":"hardware","device":"a B200 clone"}'
+    Path("clone.jsonl").write_text(f"{header}\n{records}")
+    report = tcgen05.json("validate clone.jsonl --coverage")
+    has(report["sources"][0], arch="other", mismatches=0)
+    assert not any(row["b200_words"] or row["other_device_words"] for row in report["coverage"])

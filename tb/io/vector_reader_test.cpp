@@ -143,7 +143,8 @@ TEST_F(VectorReader, NamesWhatIsWrongWithAHeader) {
     const std::string& good = sample_header;
     const std::vector<Case> cases{
         {sample_dot, "not a vector file"},
-        {replaced(good, ":1", ":2"), R"("version" is 2, but this release reads only version 1)"},
+        {replaced(good, ":1", ":3"),
+         R"("version" is 3, but this release reads only up to version 2)"},
         {replaced(good, ":1", ":0"), R"(key "version" is 0)"},
         {replaced(good, "version", "v"), R"(key "version" is missing)"},
         {replaced(good, "origin", "o"), R"(key "origin" is missing)"},
@@ -151,9 +152,9 @@ TEST_F(VectorReader, NamesWhatIsWrongWithAHeader) {
         {with(good, R"("arch":"sm_72")"), R"(key "arch": unknown architecture 'sm_72')"},
         {with(good, R"("instruction":"wgmma")"), R"(key "instruction": the target sm_100 wgmma)"},
         {with(good, R"("datapath":3)"), R"(key "datapath" is 3, but must be an object)"},
-        {with(good, R"("datapath":{"f":3})"), R"(key "datapath": unknown key "f": use step_len)"},
+        {with(good, R"("datapath":{"f":3})"), R"(key "datapath": unknown key "f": use like, st)"},
         {with(good, R"("datapath":{"fraction_bits":49})"), R"("fraction_bits" is 49, but must)"},
-        {with(good, R"("datapath":{"rounding":"odd"})"), "unknown rounding 'odd'"},
+        {with(good, R"("datapath":{"rounding":"even"})"), "rounding is 'even', but must be"},
     };
     for (const Case& each : cases) expect_error(each.line + '\n' + sample_dot, ":1", each.message);
 }
