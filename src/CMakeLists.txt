@@ -118,6 +118,14 @@ add_library(tcgen05_core STATIC
     verify/causes.cpp
     verify/checker.cpp
     verify/explain/differences.cpp
+    verify/diagnose/diagnose.cpp
+    verify/diagnose/groups.cpp
+    verify/diagnose/judge.cpp
+    verify/diagnose/search.cpp
+    verify/diagnose/space.cpp
+    verify/diagnose/text.cpp
+    verify/diagnose/undecided.cpp
+    verify/diagnose/words.cpp
     verify/explain/explain.cpp
     verify/explain/findings.cpp
     verify/explain/nearby_rules.cpp

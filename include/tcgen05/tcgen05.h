@@ -6,6 +6,7 @@
 #include <tcgen05/config.h>
 #include <tcgen05/coverage.h>
 #include <tcgen05/datapath.h>
+#include <tcgen05/diagnose.h>
 #include <tcgen05/error.h>
 #include <tcgen05/executor.h>
 #include <tcgen05/explain.h>

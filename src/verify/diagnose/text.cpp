@@ -1,0 +1,116 @@
+// A diagnosis as text for people.
+#include <tcgen05/diagnose.h>
+
+#include "core/support/text.h"
+#include "verify/diagnose/words.h"
+
+namespace tcgen05 {
+namespace diagnosis {
+namespace {
+
+/// With fewer words than this, a rule can fit by chance.
+constexpr std::uint64_t few_words = 100;
+
+std::string counted_words(std::uint64_t count) {
+    return concat(count, count == 1 ? " word" : " words");
+}
+
+std::string example_text(const ExampleWord& example, const Operation& operation) {
+    const FormatInfo& format = info(operation.d_type);
+    return concat(example.sum, " gives ", word_digits(format, example.actual), ", not ",
+                  word_digits(format, example.expected));
+}
+
+std::string joined_names(const std::vector<std::string>& names) {
+    std::string text;
+    for (const std::string& each : names) text += (text.empty() ? "" : ", ") + each;
+    return text;
+}
+
+std::string differences_text(const OperationDiagnosis& found) {
+    std::string text;
+    if (!found.differences.empty())
+        text += concat("\nDifferences from ", found.reference, ", and the words that need each:\n");
+    for (const FieldDifference& each : found.differences) {
+        text += concat("- ", each.description, " (", each.field, '=', each.value, "): ",
+                       counted_words(each.words), '\n');
+        if (each.words != 0) text += concat("    ", example_text(each.example, found.operation), '\n');
+    }
+    if (!found.named.empty()) {
+        text += concat("The named datapath", found.named.size() == 1 ? " " : "s ",
+                       joined_names(found.named), found.named.size() == 1 ? " gives" : " give",
+                       " these words too.\n");
+    }
+    return text;
+}
+
+std::string undecided_text(const OperationDiagnosis& found) {
+    std::string text;
+    std::vector<std::string> unreachable;
+    for (const UndecidedField& each : found.undecided) {
+        if (each.decidable) {
+            text += concat("- ", each.field, ": ", each.values, '\n');
+        } else {
+            unreachable.push_back(each.field);
+        }
+    }
+    if (!text.empty()) text = "\nUndecided, until the design runs more vectors:\n" + text;
+    if (unreachable.empty()) return text;
+    return concat(text, "\nUndecided, and no vector of this shape was found to decide them: ",
+                  joined_names(unreachable), ".\n");
+}
+
+std::string groups_text(const OperationDiagnosis& found, const WordPointer& pointer) {
+    if (found.groups.empty()) return {};
+    std::string text = "\nThe unexplained words, which are the likely bugs:\n";
+    for (const UnexplainedGroup& group : found.groups) {
+        text += concat("- ", counted_words(group.words), " with ", group.description);
+        if (group.failing_percent) {
+            text += concat(" (", group.cause, "; ", *group.failing_percent, "% of such words fail)");
+        }
+        text += '\n';
+        for (const ExampleWord& example : group.examples) {
+            if (group.cause != "unknown_bits")
+                text += concat("    ", example_text(example, found.operation), '\n');
+            const WordPlace& at = example.place;
+            text += concat("      ",
+                           pointer ? pointer(example)
+                                   : concat("vector ", at.vector, ", row ", at.row, ", column ",
+                                            at.column),
+                           '\n');
+        }
+    }
+    return text;
+}
+
+std::string operation_text(const OperationDiagnosis& found, const WordPointer& pointer) {
+    const std::string title =
+        concat(name(found.operation), ": ", counted_words(found.words), ", of which ",
+               found.mismatches, found.mismatches == 1 ? " differs" : " differ", " from ",
+               found.reference, ".\n");
+    if (!found.fits) {
+        return title +
+               "No rule fits: none explains most of the words. Check that the results are in the "
+               "order of the\nvectors, and that the design reads the same operands and types.\n";
+    }
+    return concat(title, differences_text(found), undecided_text(found),
+                  groups_text(found, pointer), '\n',
+                  found.words < few_words && !found.differences.empty()
+                      ? "So few words can fit a rule by chance: confirm it on more.\n"
+                      : "",
+                  counted_words(found.words - found.unexplained), " explained, ", found.unexplained,
+                  " unexplained\n");
+}
+
+}  // namespace
+}  // namespace diagnosis
+
+std::string format_diagnosis(const Diagnosis& diagnosis, const WordPointer& pointer) {
+    std::string text;
+    for (const OperationDiagnosis& each : diagnosis.operations) {
+        text += (text.empty() ? "" : "\n") + diagnosis::operation_text(each, pointer);
+    }
+    return text;
+}
+
+}  // namespace tcgen05
