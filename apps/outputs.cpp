@@ -17,6 +17,14 @@ Paths given_paths(std::initializer_list<std::optional<std::string>> options) {
     return paths;
 }
 
+bool is_one_file(const std::string& one, const std::string& other) {
+    std::error_code ignored;  // They may not exist yet.
+    const std::optional<int> descriptor = io::descriptor_of(one);
+    return (descriptor && descriptor == io::descriptor_of(other)) ||
+           io::destination_of(one) == io::destination_of(other) ||
+           std::filesystem::equivalent(one, other, ignored);
+}
+
 std::string checked_output(const std::string& path, const Paths& inputs) {
     std::string output = path == "-" ? "/dev/stdout" : path;
     std::error_code ignored;

@@ -14,6 +14,9 @@ using Paths = std::vector<std::filesystem::path>;
 /// Those of the paths that are given.
 Paths given_paths(std::initializer_list<std::optional<std::string>> options);
 
+/// Whether two outputs would end up in the same place.
+bool is_one_file(const std::string& one, const std::string& other);
+
 /// The path to write, with `-` for standard output. Fails now, before the long work, if it cannot
 /// be written or is one of the inputs.
 std::string checked_output(const std::string& path, const Paths& inputs);

@@ -152,14 +152,6 @@ void print_coverage_json(const Batch& batch, const CornerCoverage& coverage) {
     print_json(json);
 }
 
-bool is_one_file(const std::string& one, const std::string& other) {
-    std::error_code ignored;  // They may not exist yet.
-    const std::optional<int> descriptor = io::descriptor_of(one);
-    return (descriptor && descriptor == io::descriptor_of(other)) ||
-           io::destination_of(one) == io::destination_of(other) ||
-           std::filesystem::equivalent(one, other, ignored);
-}
-
 Status generate_vectors(const GenerateArguments& given) {
     const Batch batch = chosen_batch(given);
     const GeneratorConfig& config = batch.config();

@@ -36,6 +36,7 @@ add_library(tcgen05_io STATIC
     ../verify/result_check.cpp
     ../verify/validation.cpp
     ../verify/vector_folder.cpp
+    ../verify/diagnosis_json.cpp
     ../verify/word_report.cpp)
 add_library(tcgen05::io ALIAS tcgen05_io)
 tcgen05_own_target(tcgen05_io)
