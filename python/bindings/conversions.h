@@ -13,6 +13,7 @@
 #include <tcgen05/array.h>
 #include <tcgen05/datapath.h>
 #include <tcgen05/matrix.h>
+#include <tcgen05/test_vector.h>
 
 #include "bindings.h"
 
@@ -40,6 +41,9 @@ auto without_gil(Action action) {
 Array to_array(const Items& items);
 /// Unsigned words that take over the matrix's memory.
 NumpyArray to_numpy(Matrix matrix);
+/// The members of the package's `Vector`.
+using VectorArrays = std::vector<std::optional<NumpyArray>>;
+VectorArrays to_arrays(TestVector vector);
 Target to_target(const TargetNames& names);
 std::optional<Datapath> to_datapath(const GivenDatapath& given, const Operation& operation,
                                     Target target);

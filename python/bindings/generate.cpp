@@ -23,9 +23,14 @@ Generator make_generator(std::string_view operation, const TargetNames& target,
     return Generator(config);
 }
 
-std::vector<std::optional<NumpyArray>> vector_at(const Generator& generator, std::uint64_t index) {
-    TestVector vector = generator.at(index);
-    std::vector<std::optional<NumpyArray>> arrays;
+VectorArrays vector_at(const Generator& generator, std::uint64_t index) {
+    return to_arrays(generator.at(index));
+}
+
+}  // namespace
+
+VectorArrays to_arrays(TestVector vector) {
+    VectorArrays arrays;
     for (Matrix* matrix : {&vector.a, &vector.b, &vector.c, &vector.d, &vector.scale_a,
                            &vector.scale_b, &vector.metadata}) {
         arrays.emplace_back();
@@ -33,8 +38,6 @@ std::vector<std::optional<NumpyArray>> vector_at(const Generator& generator, std
     }
     return arrays;
 }
-
-}  // namespace
 
 void bind_generator(nb::module_& module) {
     using nb::literals::operator""_a;

@@ -15,6 +15,7 @@ __all__ = [
     "BlockFormat",
     "Comparison",
     "Datapath",
+    "Diagnosis",
     "DroppedBits",
     "ErrorStatistics",
     "Explanation",
@@ -43,6 +44,7 @@ __all__ = [
     "datapath",
     "decode",
     "deinterleave_scales",
+    "diagnose",
     "encode",
     "engines",
     "expand",
@@ -68,13 +70,17 @@ __all__ = [
 ]
 
 _SUBMODULES = ("pto", "tosa", "triton")
-_PARTS = "operations config timing layouts numbers products sparse explain generate launch named"
+_PARTS = (
+    "operations config timing layouts numbers products sparse explain generate diagnose launch "
+    "named"
+)
 
 if _TYPE_CHECKING:
     from . import pto as pto
     from . import tosa as tosa
     from . import triton as triton
     from ._config import read_config
+    from ._diagnose import Diagnosis, diagnose
     from ._explain import DroppedBits, Explanation, NearbyRule, Step, Term, explain
     from ._generate import Vector, generate
     from ._launch import KernelError, KernelReport, SmStatistics, TensorMap, launch
