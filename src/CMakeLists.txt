@@ -120,7 +120,7 @@ add_library(tcgen05_core STATIC
     verify/explain/differences.cpp
     verify/diagnose/diagnose.cpp
     verify/diagnose/groups.cpp
-    verify/diagnose/judge.cpp
+    verify/diagnose/scorer.cpp
     verify/diagnose/search.cpp
     verify/diagnose/space.cpp
     verify/diagnose/text.cpp

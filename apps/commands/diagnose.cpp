@@ -136,12 +136,8 @@ std::string explain_example(const ExampleWord& example, const DesignRun& run,
     } else if (path) {
         options.machine = settings_for(*path, vector);
     }
-    io::LocatedMismatch word;
-    word.file = file;
-    word.line = line;
-    word.operation = vector.operation;
-    word.word = {example.place.row, example.place.column, example.actual, example.actual};
-    return explain_line(word, options);
+    const Mismatch word{example.place.row, example.place.column, example.actual, example.actual};
+    return explain_line({file, line, "", vector.operation, word}, options);
 }
 
 struct DiagnoseOutputs {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <tcgen05/mma.h>
-#include <tcgen05/named_datapaths.h>
 
 #include "core/arithmetic/number.h"
 #include "core/arithmetic/rules.h"
@@ -132,12 +131,8 @@ private:
                        reference_words_);
     }
 
-    std::vector<Datapath> known_datapaths() const {
+    std::vector<Datapath> datapaths_of_targets() const {
         std::vector<Datapath> known;
-        for (const NamedDatapath& unit : named_datapaths()) {
-            if (has_operation(unit, operation_))
-                known.push_back(named_datapath(unit.name, operation_));
-        }
         for (const Target target : targets()) {
             if (check(operation_, target).legal()) known.push_back(datapath(operation_, target));
         }
@@ -150,7 +145,7 @@ private:
     }
 
     Datapath search(const Datapath& reference, Numbers chosen) {
-        std::vector<Datapath> starts = known_datapaths();
+        std::vector<Datapath> starts = datapaths_of_targets();
         Sample sample = words_.sample(chosen);
         Datapath path = best_datapath(sample, Space(sample, reference), starts, options_.effort);
         expected_ = words_.computed(path);

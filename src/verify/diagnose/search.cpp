@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "verify/diagnose/judge.h"
+#include "verify/diagnose/scorer.h"
 #include "verify/generate/random.h"
 
 namespace tcgen05::diagnosis {
@@ -49,14 +49,14 @@ std::vector<Fields> coupled_fields() {
 class Search {
 public:
     Search(Sample& sample, const Space& space, std::uint64_t effort)
-        : space_(space), judge_(sample, space), limit_(effort), words_(sample.size()) {}
+        : space_(space), scorer_(sample, space), limit_(effort), words_(sample.size()) {}
 
     Datapath run(const std::vector<Datapath>& starts) {
-        best_ = judge_.score(space_.reference());
+        best_ = scorer_.score(space_.reference());
         if (best_.wrong.empty()) return best_.path;
         descend(best_, hasty, {});
         if (!is_done()) {
-            if (auto start = judge_.better(best_, starts, hasty)) best_ = std::move(*start);
+            if (auto start = scorer_.better(best_, starts, hasty)) best_ = std::move(*start);
         }
         polish(best_);
         while (!is_done() && try_other_structures()) {
@@ -67,8 +67,9 @@ public:
     }
 
 private:
-    bool is_spent() const { return judge_.effort() >= limit_; }
-    bool is_done() const { return best_.wrong.empty() || is_spent(); }
+    bool is_spent() const { return scorer_.effort() >= limit_; }
+    /// Several fields together may only imitate a simpler structure, so then the search goes on.
+    bool is_done() const { return best_.total < Scorer::miss_cost || is_spent(); }
 
     /// Every combination of the values of those fields that act.
     std::vector<Datapath> variations(const Datapath& path, const Fields& fields,
@@ -90,7 +91,7 @@ private:
 
     bool improve(Scored& point, const Fields& fields, Reach reach, std::size_t patience) {
         if (is_spent()) return false;
-        auto next = judge_.better(point, variations(point.path, fields, reach), patience);
+        auto next = scorer_.better(point, variations(point.path, fields, reach), patience);
         if (next) point = std::move(*next);
         return next.has_value();
     }
@@ -119,7 +120,7 @@ private:
     /// True if descending from `path` leads to a new best.
     bool try_from(const Datapath& path, const Fields& held) {
         if (is_done() || !space_.allows(path) || path == best_.path) return false;
-        Scored point = judge_.score(path);
+        Scored point = scorer_.score(path);
         descend(point, hasty, held);
         if (point.total < 2 * best_.total) descend(point, hasty, {});
         if (point.total >= best_.total) return false;
@@ -152,7 +153,7 @@ private:
                 path.summation = summation;
                 path.c_entry = entry;
                 // A wrong L hides the order of the additions, and a wrong order hides L.
-                Scored point = judge_.score(path);
+                Scored point = scorer_.score(path);
                 if (!is_done())
                     improve(point, {Field::step_length, Field::order}, Reach::adjacent, hasty);
                 found |= try_from(point.path, held);
@@ -171,7 +172,7 @@ private:
     void try_random_changes() {
         constexpr int most_failures = 150;
         generate::Random random(1, 0);
-        for (int failures = 0; failures < most_failures && !is_done(); ++failures) {
+        for (int failures = 0; failures < most_failures && !best_.wrong.empty() && !is_spent(); ++failures) {
             Datapath path = random.one_in(4) ? conventions() : best_.path;
             Fields held;
             for (const Field field : coupled_[random.below(coupled_.size())]) {
@@ -189,9 +190,9 @@ private:
     Datapath simplest() {
         int weight = 1;
         while (static_cast<std::size_t>(weight * weight) <= 2 * best_.wrong.size()) ++weight;
-        judge_.count_matches_only(weight);
-        best_ = judge_.score(best_.path);
-        limit_ = judge_.effort() + limit_ / 8;
+        scorer_.count_matches_only(weight);
+        best_ = scorer_.score(best_.path);
+        limit_ = scorer_.effort() + limit_ / 8;
         polish(best_);
         // Unlike the search, this is never cut short.
         for (bool moved = true; moved;) {
@@ -200,7 +201,7 @@ private:
                 if (!space_.differs(best_.path, field)) continue;
                 const Datapath path = space_.without(best_.path, field);
                 if (!space_.allows(path)) continue;
-                Scored simpler = judge_.score(path);
+                Scored simpler = scorer_.score(path);
                 if (simpler.total > best_.total) continue;
                 best_ = std::move(simpler);
                 moved = true;
@@ -210,7 +211,7 @@ private:
     }
 
     const Space& space_;
-    Judge judge_;
+    Scorer scorer_;
     std::uint64_t limit_;
     std::size_t words_;
     Fields order_ = sweep_order(space_);

@@ -188,8 +188,12 @@ bool Space::allows(const Datapath& path) const {
 int Space::complexity(const Datapath& path) const {
     int total = 0;
     for (const Field field : fields_) {
-        if (differs(path, field) && acts(field, path))
-            total += price_of(field, row(field).get(path));
+        if (!differs(path, field) || !acts(field, path)) continue;
+        const FieldValue value = row(field).get(path);
+        total += price_of(field, value);
+        // Of the widths that fit, one near the usual is the likeliest.
+        if (row(field).highest == row(Field::fraction_bits).highest)
+            total += std::min(std::abs(value.value_or(0) - row(field).get(reference_).value_or(0)) / 6, 3);
     }
     return total;
 }

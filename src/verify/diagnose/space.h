@@ -39,7 +39,7 @@ public:
     Datapath without(const Datapath& path, Field field) const;
     bool differs(const Datapath& path, Field field) const;
     bool allows(const Datapath& path) const;
-    /// The sum of a price of 2 to 8 for each field that acts and is not the reference's.
+    /// The sum of a price of 2 to 9 for each field that acts and is not the reference's.
     int complexity(const Datapath& path) const;
 
 private:

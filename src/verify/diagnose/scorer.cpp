@@ -1,4 +1,4 @@
-#include "verify/diagnose/judge.h"
+#include "verify/diagnose/scorer.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,7 +8,7 @@
 namespace tcgen05::diagnosis {
 
 /// A candidate, and how its costs differ from the present ones on the words tried so far.
-struct Judge::Runner {
+struct Scorer::Runner {
     struct Part {
         std::size_t tried = 0;
         std::int64_t change = 0;
@@ -25,7 +25,7 @@ struct Judge::Runner {
 };
 
 /// Far from the answer hardly any word matches, so a miss also costs the bits of its distance.
-int Judge::cost(const Datapath& path, std::size_t word) {
+int Scorer::cost(const Datapath& path, std::size_t word) {
     SampledWord& sampled = sample_[word];
     const bool rounds_often = path.summation == Summation::serial ||
                               path.summation == Summation::tree || path.step_length <= 2;
@@ -43,7 +43,7 @@ int Judge::cost(const Datapath& path, std::size_t word) {
     return miss_cost + top_bit(static_cast<std::uint64_t>(std::abs(*one - *other)));
 }
 
-Scored Judge::scored(const Datapath& path, std::vector<int> costs) const {
+Scored Scorer::scored(const Datapath& path, std::vector<int> costs) const {
     Scored result{path, std::move(costs), {}, {}, std::int64_t{weight_} * space_.complexity(path)};
     for (std::size_t word = 0; word < sample_.size(); ++word) {
         (result.costs[word] == 0 ? result.right : result.wrong).push_back(word);
@@ -52,19 +52,19 @@ Scored Judge::scored(const Datapath& path, std::vector<int> costs) const {
     return result;
 }
 
-Scored Judge::score(const Datapath& path) {
+Scored Scorer::score(const Datapath& path) {
     std::vector<int> costs(sample_.size());
     for (std::size_t word = 0; word < costs.size(); ++word) costs[word] = cost(path, word);
     return scored(path, std::move(costs));
 }
 
-void Judge::count_matches_only(int weight) {
+void Scorer::count_matches_only(int weight) {
     graded_ = false;
     weight_ = weight;
 }
 
 /// Tries the first `words` of the wrong words and of the right ones. False if the runner is out.
-bool Judge::advance(Runner& runner, const Scored& present, std::size_t words,
+bool Scorer::advance(Runner& runner, const Scored& present, std::size_t words,
                     std::size_t patience) {
     runner.costs.resize(sample_.size());
     const auto try_next = [&](Runner::Part& part, const std::vector<std::size_t>& list) {
@@ -104,7 +104,7 @@ bool Judge::advance(Runner& runner, const Scored& present, std::size_t words,
     return runner.estimate <= 0 || runner.estimate * runner.estimate < 2 * variance;
 }
 
-std::optional<Scored> Judge::better(const Scored& present, const std::vector<Datapath>& candidates,
+std::optional<Scored> Scorer::better(const Scored& present, const std::vector<Datapath>& candidates,
                                     std::size_t patience) {
     const int complexity = space_.complexity(present.path);
     std::vector<Runner> runners;

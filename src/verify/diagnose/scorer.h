@@ -18,12 +18,12 @@ struct Scored {
     std::int64_t total = 0;  ///< The costs and the weighted complexity. Lower is better.
 };
 
-class Judge {
+class Scorer {
 public:
     /// Of a wrong word, however close. It exceeds the price of any one field.
     static constexpr int miss_cost = 12;
 
-    Judge(Sample& sample, const Space& space) : sample_(sample), space_(space) {}
+    Scorer(Sample& sample, const Space& space) : sample_(sample), space_(space) {}
 
     Scored score(const Datapath& path);
     /// The best candidate that beats `present`. One is dropped once it is clearly losing, or has
