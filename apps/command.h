@@ -57,10 +57,10 @@ Command config_command();
 
 /// In the order of the help.
 inline std::vector<Command> commands() {
-    return {validate_command(),  gemm_command(),      explain_command(), generate_command(), diagnose_command(),
-            timing_command(),    workloads_command(), sweep_command(),   run_command(),
-            ptx_command(),       decode_command(),    pto_command(),     tosa_command(),
-            calibrate_command(), config_command(),    list_command()};
+    return {validate_command(), gemm_command(),      explain_command(),   generate_command(),
+            diagnose_command(), timing_command(),    workloads_command(), sweep_command(),
+            run_command(),      ptx_command(),       decode_command(),    pto_command(),
+            tosa_command(),     calibrate_command(), config_command(),    list_command()};
 }
 
 }  // namespace tcgen05::cli

@@ -57,7 +57,7 @@ struct UndecidedField {
 
 /// Unexplained words that share a cause. Each is in one group.
 struct UnexplainedGroup {
-    std::string cause;  ///< As a waiver names it; or `unknown_bits`, or `other`.
+    std::string cause;        ///< As a waiver names it; or `unknown_bits`, or `other`.
     std::string description;  ///< It completes "words with".
     std::uint64_t words = 0;
     /// Of the words that have the cause, estimated from a sample. None for the last two.

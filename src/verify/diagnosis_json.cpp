@@ -60,10 +60,11 @@ Json operation_diagnosis_json(const OperationDiagnosis& found, const WordPointer
                                                : Json());
                  return difference;
              }));
-    json.set("undecided", list_of(found.undecided, [](const UndecidedField& each) {
-                 return Json::object(
-                     {{"field", each.field}, {"values", each.values}, {"decidable", each.decidable}});
-             }));
+    json.set(
+        "undecided", list_of(found.undecided, [](const UndecidedField& each) {
+            return Json::object(
+                {{"field", each.field}, {"values", each.values}, {"decidable", each.decidable}});
+        }));
     json.set("deciding_vectors", found.deciding_vectors.size());
     json.set("groups", list_of(found.groups, [&](const UnexplainedGroup& group) {
                  return group_json(group, found.operation, pointer);

@@ -61,5 +61,41 @@ TEST(OutsideData, TheDatapathX86LeavesOnlyNanPayloads) {
     EXPECT_LE(words.left, 35U);  // 7%
 }
 
+/// Each fifth of a file is predicted from the rest, so every word is one that was not seen.
+std::size_t left_when_unseen(const std::string& file) {
+    constexpr std::size_t parts = 5;
+    DiagnoseOptions options;
+    options.look_for_undecided = false;
+    std::size_t left = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+        std::vector<TestVector> seen;
+        std::vector<TestVector> unseen;
+        io::VectorReader reader(TCGEN05_EXTRA_DATA "/designs/" + file + ".jsonl");
+        while (std::optional<io::VectorRecord> record = reader.next()) {
+            (record->line % parts == part ? unseen : seen).push_back(std::move(*record));
+        }
+        const std::optional<Datapath> path = diagnose(seen, options).operations.at(0).datapath;
+        for (TestVector& vector : unseen) {
+            vector.datapath = path;
+            if (dot(vector.request()) != vector.d.get(0, 0)) ++left;
+        }
+    }
+    std::cout << file << ": " << left << " of 500 left\n";
+    return left;
+}
+
+// The same shares. The search does not start from the named datapaths.
+TEST(SlowOutsideData, DiagnoseLeavesOnlyTheShareOfTheDesignsBugs) {
+    for (const auto& [file, share] : {std::pair{"cvfpu-f16", 0.0},
+                                      {"cvfpu-bf16", 0.003},
+                                      {"tenfour-f16", 0.05},
+                                      {"tenfour-bf16", 0.05},
+                                      {"tenfour-tf32", 0.05},
+                                      {"ventus-bf16", 0.19},
+                                      {"x86-bf16", 0.07}}) {
+        EXPECT_LE(static_cast<double>(left_when_unseen(file)), 500 * share) << file;
+    }
+}
+
 }  // namespace
 }  // namespace tcgen05

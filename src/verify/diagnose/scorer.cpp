@@ -65,7 +65,7 @@ void Scorer::count_matches_only(int weight) {
 
 /// Tries the first `words` of the wrong words and of the right ones. False if the runner is out.
 bool Scorer::advance(Runner& runner, const Scored& present, std::size_t words,
-                    std::size_t patience) {
+                     std::size_t patience) {
     runner.costs.resize(sample_.size());
     const auto try_next = [&](Runner::Part& part, const std::vector<std::size_t>& list) {
         const std::size_t word = list[part.tried++];
@@ -105,7 +105,7 @@ bool Scorer::advance(Runner& runner, const Scored& present, std::size_t words,
 }
 
 std::optional<Scored> Scorer::better(const Scored& present, const std::vector<Datapath>& candidates,
-                                    std::size_t patience) {
+                                     std::size_t patience) {
     const int complexity = space_.complexity(present.path);
     std::vector<Runner> runners;
     for (const Datapath& path : candidates) {

@@ -172,7 +172,8 @@ private:
     void try_random_changes() {
         constexpr int most_failures = 150;
         generate::Random random(1, 0);
-        for (int failures = 0; failures < most_failures && !best_.wrong.empty() && !is_spent(); ++failures) {
+        for (int failures = 0; failures < most_failures && !best_.wrong.empty() && !is_spent();
+             ++failures) {
             Datapath path = random.one_in(4) ? conventions() : best_.path;
             Fields held;
             for (const Field field : coupled_[random.below(coupled_.size())]) {

@@ -193,7 +193,8 @@ int Space::complexity(const Datapath& path) const {
         total += price_of(field, value);
         // Of the widths that fit, one near the usual is the likeliest.
         if (row(field).highest == row(Field::fraction_bits).highest)
-            total += std::min(std::abs(value.value_or(0) - row(field).get(reference_).value_or(0)) / 6, 3);
+            total += std::min(
+                std::abs(value.value_or(0) - row(field).get(reference_).value_or(0)) / 6, 3);
     }
     return total;
 }

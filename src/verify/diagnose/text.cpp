@@ -32,9 +32,10 @@ std::string differences_text(const OperationDiagnosis& found) {
     if (!found.differences.empty())
         text += concat("\nDifferences from ", found.reference, ", and the words that need each:\n");
     for (const FieldDifference& each : found.differences) {
-        text += concat("- ", each.description, " (", each.field, '=', each.value, "): ",
-                       counted_words(each.words), '\n');
-        if (each.words != 0) text += concat("    ", example_text(each.example, found.operation), '\n');
+        text += concat("- ", each.description, " (", each.field, '=', each.value,
+                       "): ", counted_words(each.words), '\n');
+        if (each.words != 0)
+            text += concat("    ", example_text(each.example, found.operation), '\n');
     }
     if (!found.named.empty()) {
         text += concat("The named datapath", found.named.size() == 1 ? " " : "s ",
@@ -66,28 +67,28 @@ std::string groups_text(const OperationDiagnosis& found, const WordPointer& poin
     for (const UnexplainedGroup& group : found.groups) {
         text += concat("- ", counted_words(group.words), " with ", group.description);
         if (group.failing_percent) {
-            text += concat(" (", group.cause, "; ", *group.failing_percent, "% of such words fail)");
+            text +=
+                concat(" (", group.cause, "; ", *group.failing_percent, "% of such words fail)");
         }
         text += '\n';
         for (const ExampleWord& example : group.examples) {
             if (group.cause != "unknown_bits")
                 text += concat("    ", example_text(example, found.operation), '\n');
             const WordPlace& at = example.place;
-            text += concat("      ",
-                           pointer ? pointer(example)
-                                   : concat("vector ", at.vector, ", row ", at.row, ", column ",
-                                            at.column),
-                           '\n');
+            text += concat(
+                "      ",
+                pointer ? pointer(example)
+                        : concat("vector ", at.vector, ", row ", at.row, ", column ", at.column),
+                '\n');
         }
     }
     return text;
 }
 
 std::string operation_text(const OperationDiagnosis& found, const WordPointer& pointer) {
-    const std::string title =
-        concat(name(found.operation), ": ", counted_words(found.words), ", of which ",
-               found.mismatches, found.mismatches == 1 ? " differs" : " differ", " from ",
-               found.reference, ".\n");
+    const std::string title = concat(
+        name(found.operation), ": ", counted_words(found.words), ", of which ", found.mismatches,
+        found.mismatches == 1 ? " differs" : " differ", " from ", found.reference, ".\n");
     if (!found.fits) {
         return title +
                "No rule fits: none explains most of the words. Check that the results are in the "

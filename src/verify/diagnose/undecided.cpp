@@ -74,7 +74,9 @@ public:
     bool tell_apart(const Datapath& other) {
         constexpr int wanted = 3;  // One alone might run into a bug of the design.
         int found = 0;
-        const auto differs = [&](std::size_t i) { return words_[i].with(other) != words_[i].actual; };
+        const auto differs = [&](std::size_t i) {
+            return words_[i].with(other) != words_[i].actual;
+        };
         for (auto i = picked_.begin(); i != picked_.end() && found < wanted; ++i) {
             if (differs(*i)) ++found;
         }
@@ -88,7 +90,8 @@ public:
 
     std::vector<TestVector> picked() const {
         std::set<std::size_t> numbers;
-        for (const std::size_t word : picked_) numbers.insert(word / (words_.size() / vectors_.size()));
+        for (const std::size_t word : picked_)
+            numbers.insert(word / (words_.size() / vectors_.size()));
         std::vector<TestVector> vectors;
         vectors.reserve(numbers.size());
         for (const std::size_t number : numbers) vectors.push_back(vectors_[number]);

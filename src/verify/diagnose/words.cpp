@@ -50,14 +50,14 @@ std::string sum_as_text(const SampledWord& word) {
     std::string text = products.empty() ? "zeros + " : "";
     for (std::size_t i = 0; i < std::min(products.size(), most_shown); ++i) {
         const std::size_t k = products[i];
-        text += concat(
-            word_digits(problem.a_format, request.a.get(word.row, k)), " x ",
-            word_digits(problem.b_format, request.b.get(problem.logical_k(word.row, k), word.column)));
+        text += concat(word_digits(problem.a_format, request.a.get(word.row, k)), " x ",
+                       word_digits(problem.b_format,
+                                   request.b.get(problem.logical_k(word.row, k), word.column)));
         if (problem.scale_format != nullptr) {
             const std::size_t block = k / problem.scale_block;
             text += concat(
-                " x ", word_digits(*problem.scale_format, request.scale_a.get(word.row, block)), " x ",
-                word_digits(*problem.scale_format, request.scale_b.get(word.column, block)));
+                " x ", word_digits(*problem.scale_format, request.scale_a.get(word.row, block)),
+                " x ", word_digits(*problem.scale_format, request.scale_b.get(word.column, block)));
         }
         text += " + ";
     }
@@ -112,7 +112,8 @@ Words DesignWords::computed(const std::optional<Datapath>& path,
         const TestVector& vector = vectors_[members_[i]];
         const std::size_t m = vector.d.rows();
         const std::size_t n = vector.d.columns();
-        Request request = vector.request({&words[starts_[i]], m * n * sizeof words[0], 32, m, n, n});
+        Request request =
+            vector.request({&words[starts_[i]], m * n * sizeof words[0], 32, m, n, n});
         request.datapath = path;
         request.operation.saturate = saturate.value_or(request.operation.saturate);
         if (m * n == 1) {
