@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <tcgen05/io/vectors.h>
 #include <tcgen05/tcgen05.h>
 
 namespace tcgen05 {

@@ -75,7 +75,7 @@ def in_bytes(words: Any, op: tcgen05.Operation, element: str) -> Any:
     return words << 2 if element == "e2m1" else words
 
 
-def both_words(instruction: Any, op: tcgen05.Operation, **options: Any) -> tuple[Any, Any]:
+def both_words(instruction: Any, op: tcgen05.Operation, /, **options: Any) -> tuple[Any, Any]:
     """Ours and theirs."""
     vectors = list(tcgen05.generate(op, COUNT, **options))
 

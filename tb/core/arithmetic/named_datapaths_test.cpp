@@ -28,7 +28,7 @@ TEST(NamedDatapaths, EachTakesItsInputsAndNoOthers) {
     EXPECT_EQ(named_datapath("CDNA3").standing, Standing::other_model);
     expect_error(ErrorCode::datapath, "unknown named datapath 'tpu': use x86, cvfpu",
                  [] { named_datapath("tpu"); });
-    expect_error(ErrorCode::datapath, "it takes f16 or bf16", [] { on("cvfpu", "tf32"); });
+    expect_error(ErrorCode::datapath, "it takes bf16 or f16", [] { on("cvfpu", "tf32"); });
 }
 
 // Half an ULP of C is a tie, which goes to even. Two of them count only if they meet first.
