@@ -47,8 +47,8 @@ Datapath ten_four_path(Format input) {
     path.sticky = true;
     path.accumulator_bits = 31;
     path.underflow = Underflow::flush_word;
-    path.zero_sign = ZeroSign::underflow;
     if (fp8) {
+        path.fraction_bits = 23;  // The unit counts a pair's exponent one higher.
         path.pre_add = 2;
         path.pre_add_bits = 22;
     }

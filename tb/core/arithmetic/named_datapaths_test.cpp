@@ -57,9 +57,10 @@ TEST(NamedDatapaths, DifferInWhichProductsMeetBeforeARounding) {
 }
 
 TEST(NamedDatapaths, TenFoursSumWraps) {
+    // With E = 0 and F = 24, 31 bits reach from -64 to 64.
     Probe probe = on("tenfour");
-    probe.words(Words(16, 0x3fff), Words(16, 0x3fff)).c(0x40000000);
-    EXPECT_EQ(probe.value(), 16 * (255. / 128) * (255. / 128) + 2 - 256);
+    probe.words(Words(16, 0x3fff), Words(16, 0x3fff)).c(0x3fc00000);
+    EXPECT_EQ(probe.value(), 16 * (255. / 128) * (255. / 128) + 1.5 - 128);
 }
 
 TEST(NamedDatapaths, VentusPairsProductsFourApart) {
