@@ -1,5 +1,6 @@
 #include "simulator_results.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,7 @@
 
 #include "console.h"
 #include "validation_report.h"
+#include "verify/judge_json.h"
 #include "verify/result_check.h"
 
 namespace tcgen05::cli {
@@ -16,13 +18,11 @@ namespace {
 std::optional<std::string> explain_result(const io::WrongResult& wrong,
                                           const ReportOptions& options) {
     if (!wrong.is_a_word()) return std::nullopt;
-    io::LocatedMismatch asked = wrong.place;
-    asked.word.expected = wrong.written.value;
-    return explain_line(asked, options);
+    return explain_line(wrong.place, options);
 }
 
 void print_results_text(const io::ResultCheck& check, const ReportOptions& options,
-                        const std::string& results_file) {
+                        const std::vector<std::string>& paths, const std::string& results_file) {
     for (const io::WrongResult& each : check.first_wrong) {
         const io::LocatedMismatch& place = each.place;
         fmt::print("{}:{}: word {} is {}, but {}:{} expects {} at row {}, column {}\n",
@@ -31,17 +31,17 @@ void print_results_text(const io::ResultCheck& check, const ReportOptions& optio
                    place.word.column);
         if (const auto command = explain_result(each, options)) fmt::print("  {}\n", *command);
     }
-    const std::uint64_t more = check.total.mismatches - check.first_wrong.size();
+    const std::uint64_t more = check.judge.mismatches() - check.first_wrong.size();
     if (more > 0) fmt::print("... and {} more\n", more);
-    if (!check.evidence.empty()) {
-        const std::vector<NearbyRule> rules = check.shared_rules();
-        fmt::print("\nNearby rules that give all of these words ({} tried):{}\n",
-                   check.evidence.size(), rules.empty() ? " none" : "");
-        for (const NearbyRule& rule : rules) fmt::print("- {}\n", rule.description);
+    if (check.judge.mismatches() > 0) {
+        std::vector<std::string> arguments(paths.size());
+        std::transform(paths.begin(), paths.end(), arguments.begin(), file_argument);
+        arguments.insert(arguments.end(), {"--results", file_argument(results_file)});
+        print_causes(check.judge, arguments);
         fmt::print("\n");
     }
     if (!check.skipped_files.empty()) fmt::print("{}\n\n", skipped_text(check.skipped_files));
-    fmt::print("{} words checked, {} mismatches\n", check.total.words, check.total.mismatches);
+    fmt::print("{}\n", check.judge.verdict());
 }
 
 void print_results_json(const io::ResultCheck& check, const ReportOptions& options) {
@@ -56,35 +56,35 @@ void print_results_json(const io::ResultCheck& check, const ReportOptions& optio
                                        {"results_line", each.written.line},
                                        {"address", each.written.address},
                                        {"expected", each.expected()},
+                                       {"actual", each.got()},
                                        {"got", each.got()},
                                        {"explain", explain_result(each, options)}}));
     }
-    io::Json json = io::Json::object({{"records", check.total.records},
-                                      {"words", check.total.words},
-                                      {"mismatches", check.total.mismatches}});
+    io::Json json = io::Json::object({{"records", check.records},
+                                      {"words", check.judge.words()},
+                                      {"mismatches", check.judge.mismatches()}});
     json.set("first_mismatches", std::move(wrong));
-    io::Json rules = io::Json::array();
-    for (const NearbyRule& rule : check.shared_rules()) rules.append(rule.description);
-    json.set("shared_rules", std::move(rules));
+    io::add_judgement(json, check.judge);
     json.set("skipped_files", skipped_json(check.skipped_files));
     print_json(json);
 }
 
 }  // namespace
 
-Status check_simulator_results(const io::FoundFiles& vectors, const std::string& results_file,
-                               const ConfigOptions& config, bool json) {
+Status check_simulator_results(const std::vector<std::string>& paths, const io::FoundFiles& vectors,
+                               const std::string& results_file, const ConfigOptions& config,
+                               const ComparisonPolicy& policy, bool json) {
     Console console;
-    const io::ResultCheck check(vectors, results_file, config.replacing(),
+    const io::ResultCheck check(vectors, results_file, config.replacing(), policy,
                                 [&](const std::string& message) { console.warn(message); });
     ReportOptions options;
     options.machine = config.arguments();
     if (json) {
         print_results_json(check, options);
     } else {
-        print_results_text(check, options, results_file);
+        print_results_text(check, options, paths, results_file);
     }
-    return check.total.mismatches == 0 ? Status::success : Status::negative;
+    return check.judge.mismatches() == 0 ? Status::success : Status::negative;
 }
 
 }  // namespace tcgen05::cli

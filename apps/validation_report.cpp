@@ -5,6 +5,7 @@
 #include "console.h"
 #include "core/support/text.h"
 #include "io/hex_words.h"
+#include "verify/judge_json.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -79,6 +80,9 @@ void print_mismatches(const Validation& validation, const ReportOptions& options
     }
     const std::uint64_t more = validation.total.mismatches - validation.first_mismatches.size();
     if (more > 0) fmt::print("... and {} more\n", more);
+    std::vector<std::string> arguments;
+    if (validation.to_diagnose) arguments.push_back(file_argument(*validation.to_diagnose));
+    print_causes(validation.judge, arguments);
 }
 
 Json sources_json(const Validation& validation) {
@@ -127,14 +131,27 @@ Json coverage_json(const Validation& validation) {
 
 }  // namespace
 
+std::string file_argument(const std::filesystem::path& file) {
+    const std::string text = file.string();
+    return text.rfind('-', 0) == 0 ? "./" + text : text;
+}
+
+void print_causes(const Judge& judge, const std::vector<std::string>& arguments) {
+    fmt::print("\n{}\n", judge.causes_text());
+    if (arguments.empty() || !judge.may_be_the_datapath()) return;
+    fmt::print(
+        "To find the datapath that gives these words, and those that none explains:\n"
+        "  tcgen05 diagnose");
+    for (const std::string& word : arguments) fmt::print(" {}", shell_word(word));
+    fmt::print("\n");
+}
+
 std::string explain_line(const LocatedMismatch& each, const ReportOptions& options) {
-    const std::string file = each.file.string();
     std::string line =
-        concat("tcgen05 explain ", shell_word(file.front() == '-' ? "./" + file : file), " --line ",
-               each.line);
+        concat("tcgen05 explain ", shell_word(file_argument(each.file)), " --line ", each.line);
     if (each.word.row != 0) line += concat(" --row ", each.word.row);
     if (each.word.column != 0) line += concat(" --column ", each.word.column);
-    line += " --got " + d_word(each, each.word.expected);
+    line += " --got " + d_word(each, each.got);
     for (const std::string& word : options.machine) line += ' ' + shell_word(word);
     return line;
 }
@@ -176,9 +193,7 @@ void print_as_text(const Validation& validation, const ReportOptions& options) {
                    validation.b200_words(), validation.paths_with(Evidence::b200),
                    validation.paths.size());
     }
-    // Scripts match this line, so it has no singular.
-    fmt::print("{} words checked, {} mismatches\n", validation.total.words,
-               validation.total.mismatches);
+    fmt::print("{}\n", validation.judge.verdict());
 }
 
 void print_as_json(const Validation& validation, const ReportOptions& options) {
@@ -193,6 +208,7 @@ void print_as_json(const Validation& validation, const ReportOptions& options) {
                               {"skipped_files", skipped_json(validation.skipped_files)},
                               {"sources", sources_json(validation)},
                               {"first_mismatches", mismatches_json(validation, options)}});
+    io::add_judgement(json, validation.judge);
     if (options.coverage) json.set("coverage", coverage_json(validation));
     print_json(json);
 }

@@ -17,8 +17,12 @@ struct ReportOptions {
     std::vector<std::string> machine;  ///< `--config` and `--set` with their values, as given.
 };
 
-/// The command that explains the word, with the one that was expected as `--got`.
+/// The command that explains the word, with the one that is not the model's as `--got`.
 std::string explain_line(const io::LocatedMismatch& each, const ReportOptions& options);
+/// The path in a form that no command takes for an option.
+std::string file_argument(const std::filesystem::path& file);
+/// After a blank line, the causes of all mismatches, and `tcgen05 diagnose` with any `arguments`.
+void print_causes(const Judge& judge, const std::vector<std::string>& arguments);
 /// A heading and a line for each file, without a line end after the last.
 std::string skipped_text(const std::vector<std::filesystem::path>& skipped);
 io::Json skipped_json(const std::vector<std::filesystem::path>& skipped);

@@ -117,6 +117,7 @@ add_library(tcgen05_core STATIC
     device/worker.cpp
     verify/causes.cpp
     verify/checker.cpp
+    verify/judge.cpp
     verify/explain/differences.cpp
     verify/diagnose/diagnose.cpp
     verify/diagnose/groups.cpp

@@ -46,6 +46,7 @@ struct ValidateArguments {
     bool via_tlm = has_systemc();
     std::string engine;
     bool coverage = false;
+    ComparisonPolicy policy;
     ConfigOptions config;
     bool json = false;
 
@@ -63,6 +64,16 @@ struct ValidateArguments {
             option(app, "--engine", engine, parse_engine, "NAME",
                    "What computes: " + engine_names());
         });
+        flag(app, "--any-nan", policy.any_nan, "Any NaN equals any NaN");
+        flag(app, "--either-zero", policy.either_zero, "+0 equals -0");
+        option(app, "--ulps", policy.ulps, parse_number<std::uint32_t>, "N",
+               "Finite words of one sign may be this far apart");
+        add_option(app, "--waive", "CAUSE,...", "Words with such a cause may hold any value",
+                   [this](const std::string& list) {
+                       for (const std::string& cause : parse_causes(list))
+                           policy.waive.push_back(cause);
+                   })
+            ->take_all();
         flag(app, "--coverage", coverage, "Show the evidence for each of the B200's paths");
         config.bind(app);
         json_flag(app, json);
@@ -110,20 +121,21 @@ double size_of(const fs::path& file) {
     return error ? 0 : static_cast<double>(bytes);
 }
 
-io::Validation replay_files(const io::FoundFiles& found, bool self_check,
-                            const std::optional<ModelConfig>& machine, Executor& executor) {
+io::Validation replay_files(const ValidateArguments& given, Executor& executor) {
+    const std::optional<ModelConfig> machine = given.config.replacing();
+    const io::FoundFiles found = chosen_files(given);
     double all_bytes = 0;
     for (const fs::path& file : found.files) all_bytes += size_of(file);
     double earlier_bytes = 0;
 
     Console console;
     const io::Warn warn = [&](const std::string& message) { console.warn(message); };
-    io::Validation validation;
+    io::Validation validation(given.policy);
     validation.skipped_files = found.skipped;
     for (const fs::path& file : found.files) {
         const std::string label = printable(file.filename().string());
         io::VectorReader reader(file, warn);
-        if (reader.header().origin == io::Origin::model && !self_check) {
+        if (reader.header().origin == io::Origin::model && !given.self_check) {
             refuse_own_words(file, found.skipped);
         }
         validation.add_file(file, reader, machine, executor, warn, [&] {
@@ -149,8 +161,15 @@ Status validate(const ValidateArguments& given) {
         if (given.paths.empty()) {
             fail(ErrorCode::value, "--results needs the vector file that the results are for");
         }
-        return check_simulator_results(chosen_files(given), *given.results, given.config,
-                                       given.json);
+        return check_simulator_results(given.paths, chosen_files(given), *given.results,
+                                       given.config, given.policy, given.json);
+    }
+    const ComparisonPolicy& policy = given.policy;
+    if (given.coverage &&
+        (policy.any_nan || policy.either_zero || policy.ulps > 0 || !policy.waive.empty())) {
+        fail(ErrorCode::value,
+             "--coverage counts only bit-exact evidence, so it cannot be used with --any-nan, "
+             "--either-zero, --ulps or --waive");
     }
     const ReportOptions report{given.via_tlm, given.engine, given.coverage,
                                given.config.arguments()};
@@ -160,8 +179,7 @@ Status validate(const ValidateArguments& given) {
         report.via_tlm ? make_tlm_executor(options)
                        : std::make_unique<DirectExecutor>(ModelConfig{}, options);
 
-    const io::Validation validation =
-        replay_files(chosen_files(given), given.self_check, given.config.replacing(), *executor);
+    const io::Validation validation = replay_files(given, *executor);
     if (given.json) {
         print_as_json(validation, report);
     } else {

@@ -345,6 +345,35 @@ tcgen05_status tcgen05_rules_giving(uint32_t got, const tcgen05_request* request
                                     tcgen05_error* error);
 void tcgen05_free_rules(const tcgen05_rules* rules);
 
+/* ---- Checking a design */
+
+/* Which differences are let through. With all fields zero, none is. */
+typedef struct tcgen05_policy {
+    size_t size;
+    const char* waive; /* Null, or causes such as "subnormal_c,overflow". */
+    int32_t any_nan;
+    int32_t either_zero;
+    uint32_t ulps;
+    int32_t reserved; /* 0. */
+} tcgen05_policy;
+
+typedef struct tcgen05_counts {
+    size_t size;
+    uint64_t words;
+    uint64_t mismatches;
+    /* Words that differed and were let through, by each part of the policy. */
+    uint64_t any_nan;
+    uint64_t either_zero;
+    uint64_t ulps;
+    uint64_t waived;
+} tcgen05_counts;
+
+/* Compares a design's M x N words with the request's result, and adds to `counts`. A mismatch is
+ * not an error. `request->d` is not used, and a null policy is bit for bit. */
+tcgen05_status tcgen05_compare(const tcgen05_request* request, const tcgen05_view* actual,
+                               const tcgen05_policy* policy, tcgen05_counts* counts,
+                               tcgen05_error* error);
+
 /* ---- Stimulus */
 
 enum tcgen05_stimulus { TCGEN05_STIMULUS_CORNERS = 0, TCGEN05_STIMULUS_UNIFORM = 1 };

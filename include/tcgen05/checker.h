@@ -7,8 +7,10 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <tcgen05/config.h>
+#include <tcgen05/judge.h>
 #include <tcgen05/mma.h>
 #include <tcgen05/test_vector.h>
 
@@ -20,6 +22,7 @@ struct CheckerConfig : ModelConfig {
         : ModelConfig(model), host(std::move(options)) {}
 
     HostOptions host;
+    ComparisonPolicy policy;
     /// So many failures get a message. Later ones are only counted.
     std::uint64_t max_reports = 10;
     /// The testbench sends illegal requests on purpose. Without this, a refusal fails the run even
@@ -43,6 +46,7 @@ public:
         std::uint64_t failures = 0;  ///< Answers that were wrong, or that no request waited for.
         std::uint64_t unanswered = 0;
         std::uint64_t flushed = 0;  ///< Requests that were waiting at a `flush`.
+        LetThrough let_through;     ///< Words that differed, but are no mismatches by the policy.
     };
 
     /// Throws `Error` for a configuration that cannot work, or that is timing-only.
@@ -66,11 +70,13 @@ public:
     void flush();
 
     const Counts& counts() const { return counts_; }
+    /// All mismatches so far, the largest group first.
+    std::vector<CauseCount> causes() const { return judge_.causes(); }
     /// Some word was checked, nothing failed, no request is waiting, and none was refused or
     /// flushed unless the configuration allows it. A run also fails if most of its results were
     /// already in `request.d` when they were expected.
     bool passed() const;
-    /// One line, which says why if it has not passed.
+    /// One line, which says why if it has not passed. The causes of any mismatches follow it.
     std::string summary() const;
 
 private:
@@ -91,9 +97,11 @@ private:
                                        const Describe& describe);
 
     CheckerConfig config_;
+    Judge judge_;
     Counts counts_;
     std::uint64_t results_ = 0;
     std::uint64_t preset_results_ = 0;  ///< They were in D before the design ran.
+    std::uint64_t unchanged_c_ = 0;     ///< Those of them where D was also C.
     std::string first_refusal_;
     std::multimap<Tag, Expected> waiting_;  ///< Equal tags keep their order.
 };

@@ -116,6 +116,18 @@ package tcgen05_pkg;
   import "DPI-C" function int tcgen05_dpi_rules_giving(
     chandle model, logic [31:0] got, int unsigned row, int unsigned column, output string text);
 
+  // Checking a design: observe each of its words, row by row, and then check them against the
+  // model's D. `report` is empty if none is a mismatch. `waive` is like "subnormal_c,overflow".
+  import "DPI-C" function int tcgen05_dpi_set_policy(
+    chandle model, int any_nan, int either_zero, int unsigned ulps, string waive);
+  import "DPI-C" function int tcgen05_dpi_observe(chandle model, logic [31:0] word);
+  import "DPI-C" function int tcgen05_dpi_check(chandle model, output string report);
+  // Over all checks so far. The summary has the same counts, and the causes of the mismatches.
+  import "DPI-C" function int tcgen05_dpi_counts(
+    chandle model, output longint unsigned words, output longint unsigned mismatches,
+    output longint unsigned let_through);
+  import "DPI-C" function string tcgen05_dpi_summary(chandle model);
+
   // A `k` of 0 is the depth of one instruction. Each vector replaces the model's operands, with the
   // expected result as D.
   import "DPI-C" function int tcgen05_dpi_start_generator(
@@ -202,27 +214,27 @@ package tcgen05_pkg;
       return 1;
     endfunction
 
-    // Whether `got` is the D of `item`, bit for bit. If not, `report` explains the first wrong word
-    // and names the rules that would give it, or says why there is no prediction.
+    // Which differences `check` lets through. By default there is none.
+    function bit set_policy(bit any_nan = 0, bit either_zero = 0, int unsigned ulps = 0,
+                            string waive = "");
+      return tcgen05_dpi_set_policy(model, int'(any_nan), int'(either_zero), ulps, waive) ==
+          TCGEN05_OK;
+    endfunction
+
+    // Whether `got` is the D of `item`, under the policy. If not, `report` explains the first wrong
+    // word and names the rules that would give it, or says why there is no prediction.
     function bit check(tcgen05_vector item, tcgen05_words_t got, output string report);
-      tcgen05_words_t expected;
-      report = "";
-      if (!compute(item)) begin
-        report = message();
-        return 0;
+      if (compute(item)) begin
+        for (int i = 0; i < got.size(); i++) void'(tcgen05_dpi_observe(model, got[i]));
+        if (tcgen05_dpi_check(model, report) == TCGEN05_OK) return report == "";
       end
-      expected = words_of(TCGEN05_D);
-      if (got.size() != expected.size()) begin
-        report = $sformatf("got %0d words of D, but expected %0d", got.size(), expected.size());
-        return 0;
-      end
-      for (int unsigned i = 0; i < unsigned'(expected.size()); i++) begin
-        if (got[i] !== expected[i]) begin
-          report = mismatch(i / item.n, i % item.n, got[i], expected[i]);
-          return 0;
-        end
-      end
-      return 1;
+      report = message();
+      return 0;
+    endfunction
+
+    // The words that `check` has compared, what the policy let through, and the mismatches' causes.
+    function string summary();
+      return tcgen05_dpi_summary(model);
     endfunction
 
     // How one word of D arises, or else why that cannot be said.
@@ -253,15 +265,6 @@ package tcgen05_pkg;
       item.scale_b = words_of(TCGEN05_SCALE_B);
       item.metadata = words_of(TCGEN05_METADATA);
       return 1;
-    endfunction
-
-    local function string mismatch(int unsigned row, int unsigned column, tcgen05_word_t got,
-                                   tcgen05_word_t expected);
-      string steps, rules;
-      if (tcgen05_dpi_explain(model, row, column, steps) != TCGEN05_OK) steps = message();
-      if (tcgen05_dpi_rules_giving(model, got, row, column, rules) != TCGEN05_OK) rules = message();
-      return $sformatf("D[%0d][%0d] is %h, but expected %h\n%s\n%s", row, column, got, expected,
-                       steps, rules);
     endfunction
 
     local function bit compute(tcgen05_vector item);

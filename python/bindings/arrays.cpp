@@ -12,6 +12,7 @@
 #include "core/arithmetic/names.h"
 #include "core/support/parsing.h"
 #include "core/support/text.h"
+#include "gemm/compare.h"
 #include "gemm/operands.h"
 #include "io/datapath_json.h"
 #include "machine/own_datapath.h"
@@ -174,13 +175,17 @@ NumpyArray rearrange_scales(const Items& scales,
                           : interleave_scales(bytes.view));
 }
 
-auto compare_items(Name format, const Items& expected, const Items& actual) {
+auto compare_items(Name format, const Items& expected, const Items& actual,
+                   const std::tuple<bool, bool, std::uint32_t>& given) {
+    const ComparisonPolicy policy{std::get<0>(given), std::get<1>(given), std::get<2>(given)};
+    LetThrough counts;
     const Array left = to_array(expected);
     const Array right = to_array(actual);
     const Comparison found =
-        without_gil([&] { return compare(parse_format(format), left, right); });
+        without_gil([&] { return compare(parse_format(format), left, right, policy, counts); });
     return std::tuple(found.mismatches, found.nan_mismatches, found.largest_ulps, found.mean_ulps,
-                      found.row, found.column);
+                      found.row, found.column,
+                      std::tuple(counts.any_nan, counts.either_zero, counts.ulps));
 }
 
 auto describe_named_datapaths() {

@@ -1,12 +1,15 @@
-// `gemm` and `explain`, and the core's decisions about a call: its operation and its output type.
+// `gemm`, `explain` and `check`, and the core's choice of a call's operation and output type.
 #include <chrono>
 
 #include <tcgen05/gemm.h>
 
 #include "conversions.h"
 #include "core/arithmetic/names.h"
+#include "gemm/compare.h"
 #include "gemm/infer.h"
 #include "gemm/operands.h"
+#include "verify/judge_json.h"
+#include "verify/mismatch_text.h"
 #include "verify/word_report.h"
 
 namespace tcgen05::python {
@@ -141,6 +144,30 @@ auto explain_word(const GivenOperand& a, const GivenOperand& b, const std::optio
     });
 }
 
+/// The text, the JSON and the warnings.
+auto check_design(const GivenOperand& a, const GivenOperand& b, const std::optional<Items>& c,
+                  const std::optional<Items>& metadata, Name operation, const TargetNames& target,
+                  const GivenDatapath& path, bool interleaved, std::size_t instruction_k,
+                  int c_shift, OptionalName recipe, const Items& actual,
+                  const std::tuple<bool, bool, std::uint32_t>& policy, Name waive) {
+    const GemmRequest request = to_request(a, b, c, metadata, operation, target, path, interleaved,
+                                           instruction_k, c_shift, recipe);
+    const Array of_design = to_array(actual);
+    const auto [any_nan, either_zero, ulps] = policy;
+    Judge judge({any_nan, either_zero, ulps, parse_causes(waive)}, Judge::CausesOf::all_words);
+    return without_gil([&] {
+        const DefaultFloatMode mode;
+        const GemmInputs inputs = prepare_inputs(request, {});
+        const Words words = exact_words(Grid(of_design, "actual"), request.operation.d_type);
+        judge.check(whole_request(request, inputs), words.view);
+        io::Json json =
+            io::Json::object({{"words", judge.words()}, {"mismatches", judge.mismatches()}});
+        io::add_judgement(json, judge);
+        return std::tuple(judge.verdict() + causes_and_advice(judge), json.one_line(),
+                          inputs.warnings);
+    });
+}
+
 auto fields_of(const ErrorStatistics& error) {
     return std::tuple(error.largest, error.row, error.column, error.mean, error.mean_magnitude,
                       error.not_finite);
@@ -189,6 +216,9 @@ void bind_products(nb::module_& module) {
                "recipe"_a = nb::none(), "tf32_rounding"_a = "toward_zero", "restart_k"_a = 0,
                "alpha"_a = nb::none(), "out_type"_a = nb::none(), "measure_error"_a = false,
                "engine"_a = "", "threads"_a = 1);
+    module.def("check", check_design, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
+               "datapath"_a, "interleaved"_a, "instruction_k"_a, "c_shift"_a, "recipe"_a.none(),
+               "actual"_a, "policy"_a, "waive"_a);
     module.def("explain", explain_word, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a,
                "target"_a, "datapath"_a, "interleaved"_a, "instruction_k"_a, "c_shift"_a,
                "recipe"_a.none(), "row"_a, "column"_a, "got"_a, "max_steps"_a);

@@ -13,6 +13,7 @@ __version__ = _core.version
 
 __all__ = [
     "BlockFormat",
+    "CheckResult",
     "Comparison",
     "Datapath",
     "Diagnosis",
@@ -25,6 +26,7 @@ __all__ = [
     "GemmTiming",
     "KernelError",
     "KernelReport",
+    "LetThrough",
     "Losses",
     "NamedDatapath",
     "NearbyRule",
@@ -39,6 +41,7 @@ __all__ = [
     "Term",
     "Timing",
     "Vector",
+    "check",
     "compare",
     "compress",
     "datapath",
@@ -72,13 +75,14 @@ __all__ = [
 _SUBMODULES = ("pto", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
-    "named"
+    "named check"
 )
 
 if _TYPE_CHECKING:
     from . import pto as pto
     from . import tosa as tosa
     from . import triton as triton
+    from ._check import CheckResult, check
     from ._config import read_config
     from ._diagnose import Diagnosis, diagnose
     from ._explain import DroppedBits, Explanation, NearbyRule, Step, Term, explain
@@ -89,6 +93,7 @@ if _TYPE_CHECKING:
     from ._numbers import (
         BlockFormat,
         Comparison,
+        LetThrough,
         Quantised,
         compare,
         decode,

@@ -42,14 +42,29 @@ class Quantised(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Comparison:
-    """What `compare` found. It is true if every word is the same."""
+class LetThrough:
+    """The words that differed and were accepted, by each part of the comparison policy."""
 
-    mismatches: int  #: Words that differ in any bit.
+    any_nan: int = 0
+    either_zero: int = 0
+    ulps: int = 0
+    waived: int = 0
+
+    @property
+    def total(self) -> int:
+        return sum(dataclasses.astuple(self))
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """What `compare` found. It is true if no word is a mismatch."""
+
+    mismatches: int  #: Words that differ in any bit, and were not let through.
     nan_mismatches: int  #: Those where just one side is NaN. They have no distance.
     largest_ulps: int
     mean_ulps: float
     position: tuple[int, ...] | None  #: Of the largest distance, or else of the first mismatch.
+    let_through: LetThrough = LetThrough()
 
     def __bool__(self) -> bool:
         return self.mismatches == 0
@@ -67,7 +82,7 @@ def _as_values(name: str, value: Input) -> Array:
     return values
 
 
-def _as_words(name: str, value: Input, format: str) -> Array:
+def as_words(name: str, value: Input, format: str) -> Array:
     array = as_unpacked(name, value)
     if array.dtype == DTYPES[format] and format in ("tf32", "ue4m3"):
         return array.view(f"u{array.itemsize}")  # Their dtypes stand for other formats.
@@ -95,7 +110,7 @@ def encode(
 def decode(format: str, words: Input) -> NDArray[np.float64]:
     """The values that a tensor core reads in raw words, or in an array of the format's dtype."""
     format = format_name("format", format)
-    array = _as_words("words", words, format)
+    array = as_words("words", words, format)
     values = np.empty(array.shape, np.float64)
     _core.decode_items(format, to_items(as_rows(array), "words"), values.reshape(-1))
     if format == "ue4m3" and np.any((array.view(f"u{array.itemsize}") > 0x80) & (values > 0)):
@@ -140,8 +155,23 @@ def quantise(
     )
 
 
-def compare(expected: Input, actual: Input, *, format: str | None = None) -> Comparison:
-    """Compares two arrays bit for bit. `format` is needed only if both hold raw words."""
+def to_policy(any_nan: bool, either_zero: bool, ulps: int) -> tuple[bool, bool, int]:
+    for name, value in (("any_nan", any_nan), ("either_zero", either_zero)):
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(any_nan), bool(either_zero), integer("ulps", ulps, highest=2**32 - 1)
+
+
+def compare(
+    expected: Input,
+    actual: Input,
+    *,
+    format: str | None = None,
+    any_nan: bool = False,
+    either_zero: bool = False,
+    ulps: int = 0,
+) -> Comparison:
+    """Compares two arrays, by default bit for bit. `format` is needed if both hold raw words."""
     left, right = as_unpacked("expected", expected), as_unpacked("actual", actual)
     if left.shape != right.shape:
         raise ValueError(f"expected has shape {left.shape}, but actual has {right.shape}")
@@ -157,12 +187,13 @@ def compare(expected: Input, actual: Input, *, format: str | None = None) -> Com
             raise TypeError(f"expected and actual hold {left.dtype} and {right.dtype}: pass format")
         format = formats.pop()
     format = format_name("format", format)
-    mismatches, nans, largest, mean, row, column = _core.compare(
+    mismatches, nans, largest, mean, row, column, let_through = _core.compare(
         format,
-        to_items(as_rows(_as_words("expected", left, format))),
-        to_items(as_rows(_as_words("actual", right, format))),
+        to_items(as_rows(as_words("expected", left, format))),
+        to_items(as_rows(as_words("actual", right, format))),
+        to_policy(any_nan, either_zero, ulps),
     )
     position = None
     if mismatches:
         position = (*map(int, np.unravel_index(row, left.shape[:-1])), column)[: left.ndim]
-    return Comparison(mismatches, nans, largest, mean, position)
+    return Comparison(mismatches, nans, largest, mean, position, LetThrough(*let_through))

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <tcgen05/c.h>
+#include <tcgen05/judge.h>
 #include <tcgen05/mma.h>
 #include <tcgen05/named_datapaths.h>
 
@@ -27,6 +28,16 @@ void require_capacity(std::size_t capacity, std::size_t needed) {
 void copy_text(const std::string& text, char& buffer, std::size_t capacity) {
     require_capacity(capacity, text.size() + 1);
     std::copy_n(text.c_str(), text.size() + 1, &buffer);
+}
+
+ComparisonPolicy policy_of(const tcgen05_policy* policy) {
+    if (policy == nullptr) return {};
+    const tcgen05_policy& given = sized(policy, "policy");
+    if (given.reserved != 0) {
+        fail(ErrorCode::value, "policy->reserved is ", given.reserved, ", but must be 0");
+    }
+    return {given.any_nan != 0, given.either_zero != 0, given.ulps,
+            parse_causes(text_or_empty(given.waive))};
 }
 
 }  // namespace
@@ -148,6 +159,22 @@ tcgen05_status tcgen05_mma(const tcgen05_request* request, tcgen05_error* error)
 tcgen05_status tcgen05_dot(const tcgen05_request* request, size_t row, size_t column,
                            uint32_t* word, tcgen05_error* error) {
     return guarded(error, [&] { required(word, "word") = dot(from_c(request), row, column); });
+}
+
+tcgen05_status tcgen05_compare(const tcgen05_request* request, const tcgen05_view* actual,
+                               const tcgen05_policy* policy, tcgen05_counts* counts,
+                               tcgen05_error* error) {
+    return guarded(error, [&] {
+        tcgen05_counts& total = sized(counts, "counts");
+        Judge judge(policy_of(policy));
+        judge.check(from_c(request), view_as<View>(required(actual, "actual")));
+        total.words += judge.words();
+        total.mismatches += judge.mismatches();
+        total.any_nan += judge.let_through().any_nan;
+        total.either_zero += judge.let_through().either_zero;
+        total.ulps += judge.let_through().ulps;
+        total.waived += judge.let_through().waived;
+    });
 }
 
 }  // extern "C"

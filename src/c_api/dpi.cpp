@@ -11,7 +11,9 @@
 #include "c_api/boundary.h"
 #include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/rules.h"
+#include "core/mma/check.h"
 #include "verify/explain/nearby_rules.h"
+#include "verify/mismatch_text.h"
 
 namespace tcgen05::c_api {
 
@@ -33,6 +35,8 @@ struct DpiModel {
     std::size_t n = 1;
     GeneratorConfig stimulus;  ///< Its operation, target and datapath are not used.
     std::uint64_t next_vector = 0;
+    Judge judge{ComparisonPolicy{}};
+    std::vector<LogicWord> observed;  ///< The design's words, until the next check.
     std::string text;  ///< The last string, which the simulator copies after the call.
     tcgen05_error error{};
 };
@@ -166,6 +170,42 @@ int give_text(DpiModel* model, const char** text, const Describe& describe) {
         model->text = describe(loaded_request(*model));
         required(text, "text") = model->text.c_str();
     });
+}
+
+/// As SystemVerilog's %h, with an x for each digit that has an unknown bit.
+std::string logic_text(LogicWord word) {
+    std::string text;
+    for (int shift = 28; shift >= 0; shift -= 4) {
+        constexpr std::string_view digits = "0123456789abcdef";
+        text += (word.unknown >> shift & 15) != 0 ? 'x' : digits[word.value >> shift & 15];
+    }
+    return text;
+}
+
+/// Empty if no word is a mismatch.
+std::string check_words(DpiModel& model, const Request& request,
+                        const std::vector<LogicWord>& observed) {
+    const Words& expected = model.operands[dpi_d];
+    if (observed.size() != expected.size() || expected.size() != model.m * model.n) {
+        fail(ErrorCode::shape, "got ", observed.size(), " words of D, but expected ",
+             expected.size());
+    }
+    Words actual;
+    Words unknown;
+    for (const LogicWord& word : observed) {
+        actual.push_back(word.value);
+        unknown.push_back(word.unknown);
+    }
+    const auto matrix = [&](const Words& words) -> View { return view(words, model.m, model.n); };
+    std::optional<Mismatch> first;
+    model.judge.compare(
+        request, matrix(expected), matrix(actual),
+        [&](const Mismatch& word) { first = first.value_or(word); }, matrix(unknown));
+    if (!first) return "";
+    const LogicWord got = observed[first->row * model.n + first->column];
+    return concat("D[", first->row, "][", first->column, "] is ", logic_text(got),
+                  ", but expected ", logic_text({first->expected, 0}), '\n',
+                  got.unknown != 0 ? "It has X or Z bits.\n" : explain_mismatch(request, *first));
 }
 
 Datapath datapath_in_use(const DpiModel& model) {
@@ -335,6 +375,42 @@ int tcgen05_dpi_rules_giving(DpiModel* model, const LogicWord* got, unsigned row
             known(required(got, "got"), dpi_d, static_cast<std::int64_t>(row * model->n + column));
         return format_rules(explanation, word, rules_giving(word, request, row, column));
     });
+}
+
+int tcgen05_dpi_set_policy(DpiModel* model, int any_nan, int either_zero, unsigned ulps,
+                           const char* waive) {
+    return with_model(model, [&] {
+        model->judge.set_policy(
+            {any_nan != 0, either_zero != 0, ulps, parse_causes(text_or_empty(waive))});
+    });
+}
+
+int tcgen05_dpi_observe(DpiModel* model, const LogicWord* word) {
+    return with_model(model, [&] { model->observed.push_back(required(word, "word")); });
+}
+
+int tcgen05_dpi_check(DpiModel* model, const char** report) {
+    std::vector<LogicWord> observed;
+    if (model != nullptr) observed.swap(model->observed);  // Also if the check fails.
+    return give_text(model, report, [&](const Request& request) {
+        require_legal_word(request, 0, 0);
+        return check_words(*model, request, observed);
+    });
+}
+
+int tcgen05_dpi_counts(DpiModel* model, std::uint64_t* words, std::uint64_t* mismatches,
+                       std::uint64_t* let_through) {
+    return with_model(model, [&] {
+        required(words, "words") = model->judge.words();
+        required(mismatches, "mismatches") = model->judge.mismatches();
+        required(let_through, "let_through") = model->judge.let_through().total();
+    });
+}
+
+const char* tcgen05_dpi_summary(DpiModel* model) {
+    const int status = with_model(
+        model, [&] { model->text = model->judge.verdict() + causes_and_advice(model->judge); });
+    return status == TCGEN05_OK ? model->text.c_str() : tcgen05_dpi_message(model);
 }
 
 int tcgen05_dpi_start_generator(DpiModel* model, std::uint64_t seed, unsigned m, unsigned n,

@@ -64,6 +64,14 @@ int tcgen05_dpi_explain(DpiModel* model, unsigned row, unsigned column, const ch
 int tcgen05_dpi_rules_giving(DpiModel* model, const LogicWord* got, unsigned row, unsigned column,
                              const char** text);
 
+int tcgen05_dpi_set_policy(DpiModel* model, int any_nan, int either_zero, unsigned ulps,
+                           const char* waive);
+int tcgen05_dpi_observe(DpiModel* model, const LogicWord* word);
+int tcgen05_dpi_check(DpiModel* model, const char** report);
+int tcgen05_dpi_counts(DpiModel* model, std::uint64_t* words, std::uint64_t* mismatches,
+                       std::uint64_t* let_through);
+const char* tcgen05_dpi_summary(DpiModel* model);
+
 int tcgen05_dpi_start_generator(DpiModel* model, std::uint64_t seed, unsigned m, unsigned n,
                                 unsigned k, int stimulus);
 int tcgen05_dpi_next_vector(DpiModel* model, unsigned* m, unsigned* n);

@@ -1,15 +1,14 @@
-#include <cstdlib>
+#include "gemm/compare.h"
 
-#include <tcgen05/gemm.h>
+#include <cstdlib>
 
 #include "core/arithmetic/number.h"
 #include "core/mma/mismatches.h"
+#include "core/mma/tolerance.h"
 #include "core/mma/view_rules.h"
 #include "core/support/text.h"
-#include "gemm/grid.h"
 
 namespace tcgen05 {
-namespace {
 
 Words exact_words(const Grid& grid, Format format) {
     if (grid.holds_floats() && grid.format != format) {
@@ -18,9 +17,13 @@ Words exact_words(const Grid& grid, Format format) {
     return to_words(grid, format, {});
 }
 
-}  // namespace
-
 Comparison compare(Format format, const Array& expected, const Array& actual) {
+    LetThrough none;
+    return compare(format, expected, actual, {}, none);
+}
+
+Comparison compare(Format format, const Array& expected, const Array& actual,
+                   const ComparisonPolicy& policy, LetThrough& let_through) {
     const DefaultFloatMode mode;
     const FormatInfo& type = info(format);
     const Grid actual_grid(actual, "actual");
@@ -30,6 +33,7 @@ Comparison compare(Format format, const Array& expected, const Array& actual) {
 
     Comparison result;
     const auto measure = [&](const Mismatch& word) {
+        if (tolerate(policy, {type, word.expected, word.actual}, let_through)) return;
         const std::optional<std::int64_t> from = rank_of(type, word.expected);
         const std::optional<std::int64_t> to = rank_of(type, word.actual);
         if (from.has_value() != to.has_value()) ++result.nan_mismatches;

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include <tcgen05/explain.h>
-
 #include "core/mma/check.h"
-#include "core/mma/mismatches.h"
+#include "core/mma/tolerance.h"
 #include "core/mma/view_rules.h"
 #include "core/support/text.h"
 #include "machine/own_datapath.h"
 #include "machine/parameters.h"
-#include "verify/explain/nearby_rules.h"
 #include "verify/explain/operands.h"
+#include "verify/mismatch_text.h"
 
 namespace tcgen05 {
 namespace {
@@ -22,17 +20,23 @@ struct WrongWords {
     std::vector<Mismatch> first;
 };
 
-WrongWords find_wrong_words(const View& expected, const View& actual) {
-    constexpr std::size_t listed = 4;
-    WrongWords wrong;
-    for_each_mismatch(expected, actual, [&](const Mismatch& word) {
-        if (++wrong.count <= listed) wrong.first.push_back(word);
-    });
-    return wrong;
-}
-
-std::uint64_t count_right_words(const View& expected, const View& d) {
-    return std::uint64_t{d.rows} * d.columns - find_wrong_words(expected, d).count;
+/// Calls `visit(row, column)` for each word of `d` that would pass without a waiver.
+template <typename Visit>
+void for_each_passing_word(const TestVector& vector, const View& d, const ComparisonPolicy& policy,
+                           const Visit& visit) {
+    const FormatInfo& format = info(vector.operation.d_type);
+    const View expected = vector.d;
+    const bool tolerant = policy.any_nan || policy.either_zero || policy.ulps > 0;
+    LetThrough unused;
+    for (std::size_t row = 0; row < d.rows; ++row) {
+        for (std::size_t column = 0; column < d.columns; ++column) {
+            const std::uint32_t word = expected.get(row, column);
+            const std::uint32_t held = d.get(row, column);
+            if (held == word || (tolerant && tolerate(policy, {format, word, held}, unused))) {
+                visit(row, column);
+            }
+        }
+    }
 }
 
 bool buffers_overlap(const View& left, const View& right) {
@@ -48,22 +52,12 @@ std::string describe_wrong_words(const WrongWords& wrong, const Request& request
         text += concat("row ", word.row, ", column ", word.column, ": expected ",
                        hex(word.expected), ", got ", hex(word.actual), '\n');
     }
-    const Mismatch& word = wrong.first.front();
-    const Format d_type = request.operation.d_type;
-    if (word.actual > low_bits(info(d_type).bits)) {
-        return concat(text, "The bits above the ", info(d_type).bits, " of an ", name(d_type),
-                      " word must be zero.\n");
-    }
-    if (request.k() > max_explained_k) return text + "K is too large to explain.\n";
-    const Explanation explanation = explain(request, word.row, word.column);
-    const auto rules = rules_giving(word.actual, request, word.row, word.column);
-    return concat(text, '\n', format_explanation(explanation), '\n',
-                  format_rules(explanation, word.actual, rules));
+    return text + explain_mismatch(request, wrong.first.front());
 }
 
 }  // namespace
 
-Checker::Checker(CheckerConfig config) : config_(std::move(config)) {
+Checker::Checker(CheckerConfig config) : config_(std::move(config)), judge_(config_.policy) {
     if (config_.timing_only) {
         fail(ErrorCode::value,
              "timing_only is set, but checking needs the model to compute results");
@@ -95,12 +89,19 @@ void Checker::add(const Request& request, Tag tag, bool design_writes_d) {
         expected.refusal = error.what();
     }
     const MutableView& d = request.d;
-    const std::uint64_t right_words =
-        expected.refusal || d.empty() ? 0 : count_right_words(expected.vector.d, d);
-    if (right_words > 0 && design_writes_d && !same_elements(d, request.c) && !is_in_use(d)) {
-        invert_matching_words(expected.vector.d, d, request.operation.d_type);
-    } else if (right_words > 0) {
-        expected.d_held_result = right_words == std::uint64_t{d.rows} * d.columns;
+    if (!expected.refusal && !d.empty()) {
+        const TestVector& vector = expected.vector;
+        std::uint64_t passing = 0;
+        for_each_passing_word(vector, d, config_.policy, [&](auto, auto) { ++passing; });
+        if (passing > 0 && design_writes_d && !same_elements(d, request.c) && !is_in_use(d)) {
+            // No tolerance accepts the inverse of the result, so a missing write shows.
+            const std::uint32_t mask = low_bits(info(vector.operation.d_type).bits);
+            for_each_passing_word(vector, d, config_.policy, [&](auto row, auto column) {
+                d.set(row, column, vector.d.get(row, column) ^ mask);
+            });
+        } else {
+            expected.d_held_result = passing == std::uint64_t{d.rows} * d.columns;
+        }
     }
     waiting_.emplace(tag, std::move(expected));
     ++counts_.requests;
@@ -152,11 +153,19 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
     } catch (const Error& error) {
         return failure(expected, tag, [&] { return error.what(); });
     }
-    const WrongWords wrong = find_wrong_words(expected->vector.d, d);
+    WrongWords wrong;
+    judge_.compare(request, expected->vector.d, d, [&](const Mismatch& word) {
+        constexpr std::size_t listed = 4;
+        if (++wrong.count <= listed) wrong.first.push_back(word);
+    });
     ++results_;
-    if (expected->d_held_result && same_elements(d, expected->given.d)) ++preset_results_;
-    counts_.words += d.rows * d.columns;
-    counts_.mismatches += wrong.count;
+    if (expected->d_held_result && same_elements(d, expected->given.d)) {
+        ++preset_results_;
+        if (same_elements(d, expected->given.c)) ++unchanged_c_;
+    }
+    counts_.words = judge_.words();
+    counts_.mismatches = judge_.mismatches();
+    counts_.let_through = judge_.let_through();
     if (wrong.count == 0) return std::nullopt;
     return failure(expected, tag, [&] { return describe_wrong_words(wrong, request); });
 }
@@ -190,8 +199,7 @@ bool Checker::passed() const {
 }
 
 std::string Checker::summary() const {
-    std::string text = concat(passed() ? "passed: " : "FAILED: ", counts_.words, " words checked, ",
-                              counts_.mismatches, " mismatches");
+    std::string text = concat(passed() ? "passed: " : "FAILED: ", judge_.verdict());
     if (counts_.words == 0) text += "; nothing was checked";
     if (counts_.failures > 0) text += concat("; failed answers: ", counts_.failures);
     if (!waiting_.empty()) {
@@ -212,11 +220,16 @@ std::string Checker::summary() const {
         if (!config_.allow_flushes) text += ". Set allow_flushes if they are intended";
     }
     if (most_results_were_preset()) {
-        text += concat("; ", preset_results_, " of ", results_,
-                       " results were already in D when they were expected. Call expect_write "
-                       "before the design runs, or give it a D that does not hold them");
+        text +=
+            concat("; ", preset_results_, " of ", results_,
+                   " results were already in D when they were expected. ",
+                   unchanged_c_ > preset_results_ / 2
+                       ? "D is also C and the products leave it as it is, so a design that "
+                         "writes nothing would pass. Use products that change C, or a separate D"
+                       : "Call expect_write before the design runs, or give it a D that does "
+                         "not hold them");
     }
-    return text;
+    return text + causes_and_advice(judge_);
 }
 
 }  // namespace tcgen05

@@ -1,12 +1,9 @@
 #include "verify/result_check.h"
 
-#include <tcgen05/explain.h>
 #include <tcgen05/mma.h>
 
-#include "core/mma/mismatches.h"
 #include "core/support/text.h"
 #include "io/hex_words.h"
-#include "verify/explain/operands.h"
 
 namespace tcgen05::io {
 
@@ -41,8 +38,9 @@ std::string WrongResult::got() const {
 }
 
 ResultCheck::ResultCheck(const FoundFiles& vectors, const std::string& results_file,
-                         const std::optional<ModelConfig>& machine, const Warn& warn)
-    : skipped_files(vectors.skipped) {
+                         const std::optional<ModelConfig>& machine, const ComparisonPolicy& policy,
+                         const Warn& warn)
+    : judge(policy, Judge::CausesOf::all_words), skipped_files(vectors.skipped) {
     for_each_result(
         vectors.files, results_file, warn,
         [&](const auto& file, const VectorHeader&, VectorRecord& record, const MemhWord* written) {
@@ -55,36 +53,21 @@ ResultCheck::ResultCheck(const FoundFiles& vectors, const std::string& results_f
 
 void ResultCheck::add(const std::filesystem::path& file, const VectorRecord& record,
                       const MemhWord* results) {
-    ++total.records;
-    const std::size_t first = total.words;
+    ++records;
     const std::size_t n = record.d.columns();
-    total.words += record.d.rows() * n;
     Matrix actual(32, record.d.rows(), n);
-    for (std::size_t i = 0; first + i < total.words; ++i) {
-        const MemhWord& written = results[i];
-        // A word with an unknown digit never matches.
-        actual.set(i / n, i % n,
-                   written.unknown == 0 ? written.value : ~record.d.get(i / n, i % n));
+    Matrix unknown = actual;
+    for (std::size_t i = 0; i < record.d.rows() * n; ++i) {
+        actual.set(i / n, i % n, results[i].value);
+        unknown.set(i / n, i % n, results[i].unknown);
     }
-    for_each_mismatch(record.d, actual, [&](const Mismatch& word) {
-        if (++total.mismatches > Validation::kept_mismatches) return;
-        first_wrong.push_back({{file, record.line, record.name, record.operation, word},
-                               results[word.row * n + word.column]});
-        if (first_wrong.back().is_a_word()) add_evidence(record.request({}), word);
-    });
-}
-
-void ResultCheck::add_evidence(const Request& request, const Mismatch& word) {
-    if (request.k() > max_explained_k) return;
-    if (dot(request, word.row, word.column) == word.actual) return;
-    if (!evidence.empty()) {
-        const TestVector& first = evidence.front().operands;
-        if (first.operation != request.operation || first.target != request.target ||
-            first.datapath != request.datapath) {
-            return;
-        }
-    }
-    evidence.push_back({copy_operands(request, word.row, word.column), word.actual});
+    const auto keep = [&](const Mismatch& word) {
+        if (first_wrong.size() == Validation::kept_mismatches) return;
+        first_wrong.push_back(
+            {{file, record.line, record.name, record.operation, word, word.actual},
+             results[word.row * n + word.column]});
+    };
+    judge.compare(record.request(), record.d, actual, keep, unknown);
 }
 
 }  // namespace tcgen05::io

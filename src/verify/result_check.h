@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "verify/explain/nearby_rules.h"
 #include "verify/memh.h"
 #include "verify/validation.h"
 #include "verify/vector_folder.h"
@@ -38,23 +37,17 @@ struct WrongResult {
 struct ResultCheck {
     /// With a `machine`, its words are expected. Throws unless there is one result for each word.
     ResultCheck(const FoundFiles& vectors, const std::string& results_file,
-                const std::optional<ModelConfig>& machine, const Warn& warn);
+                const std::optional<ModelConfig>& machine, const ComparisonPolicy& policy,
+                const Warn& warn);
 
-    /// The nearby rules that give all the words of `evidence`.
-    std::vector<NearbyRule> shared_rules() const {
-        return evidence.empty() ? std::vector<NearbyRule>() : rules_giving_all(evidence);
-    }
-
-    Tally total;
+    std::uint64_t records = 0;
+    Judge judge;
     std::vector<std::filesystem::path> skipped_files;
     std::vector<WrongResult> first_wrong;
-    /// Those of `first_wrong` that the model can explain, with the arithmetic of the first.
-    std::vector<GotWord> evidence;
 
 private:
     void add(const std::filesystem::path& file, const VectorRecord& record,
              const MemhWord* results);
-    void add_evidence(const Request& request, const Mismatch& word);
 };
 
 }  // namespace tcgen05::io

@@ -52,7 +52,7 @@ Evidence PathCoverage::best() const {
     return static_cast<Evidence>(index);
 }
 
-Validation::Validation() {
+Validation::Validation(const ComparisonPolicy& policy) : judge(policy, Judge::CausesOf::all_words) {
     for (const Operation& operation : operations()) paths.push_back({operation});
 }
 
@@ -63,24 +63,39 @@ void Validation::add_file(const std::filesystem::path& file, VectorReader& reade
     if (machine && machine->datapath) header.datapath = machine->datapath;
     while (std::optional<VectorRecord> record = reader.next()) {
         if (machine) replace_datapath(*record, *machine, warn);
+        const std::uint64_t earlier = total.mismatches;
         add(file, header, *record, replay(*record, executor));
+        // A device's words differ from a datapath of the user's own for a reason that is known.
+        const bool is_open = header.is_design() || (header.origin != Origin::model && !machine);
+        if (!to_diagnose && is_open && total.mismatches > earlier && judge.may_be_the_datapath()) {
+            to_diagnose = file;
+        }
         after_record();
     }
 }
 
 void Validation::add(const std::filesystem::path& file, const VectorHeader& header,
-                     const VectorRecord& record, const std::vector<Mismatch>& mismatches) {
+                     const VectorRecord& record, const std::vector<Mismatch>& differences) {
+    Matrix of_model = record.d;
+    for (const Mismatch& word : differences) of_model.set(word.row, word.column, word.actual);
+    // A design is held to the model, and the model to any other source.
+    const bool is_design = header.is_design();
+    std::uint64_t mismatches = 0;
+    judge.compare(record.request(), is_design ? of_model : record.d,
+                  is_design ? record.d : of_model, [&](const Mismatch& word) {
+                      ++mismatches;
+                      if (first_mismatches.size() == kept_mismatches) return;
+                      first_mismatches.push_back({file, record.line, record.name, record.operation,
+                                                  word, record.d.get(word.row, word.column)});
+                  });
+
     const std::size_t words = record.d.rows() * record.d.columns();
     const Source source{header.origin, header.device, header.target, header.datapath.has_value(),
                         header.foreign};
     for (Tally* tally : {&total, &sources[source]}) {
         ++tally->records;
         tally->words += words;
-        tally->mismatches += mismatches.size();
-    }
-    for (const Mismatch& word : mismatches) {
-        if (first_mismatches.size() == kept_mismatches) break;
-        first_mismatches.push_back({file, record.line, record.name, record.operation, word});
+        tally->mismatches += mismatches;
     }
 
     const auto path = std::find_if(paths.begin(), paths.end(), [&](const PathCoverage& each) {
@@ -90,7 +105,7 @@ void Validation::add(const std::filesystem::path& file, const VectorHeader& head
     const Evidence evidence = evidence_of(header, record.operation);
     if (evidence == Evidence::none) return;
     path->words.at(static_cast<std::size_t>(evidence)) += words;
-    path->mismatches += mismatches.size();
+    path->mismatches += mismatches;
 }
 
 std::uint64_t Validation::b200_words() const {

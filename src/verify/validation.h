@@ -14,6 +14,7 @@
 
 #include <tcgen05/config.h>
 #include <tcgen05/io/vectors.h>
+#include <tcgen05/judge.h>
 
 namespace tcgen05::io {
 
@@ -66,12 +67,14 @@ struct LocatedMismatch {
     std::string record_name;
     Operation operation;
     Mismatch word;
+    /// The word that is not the model's, for `explain`. It is the actual one if a design gave it.
+    std::uint32_t got;
 };
 
 struct Validation {
     static constexpr std::size_t kept_mismatches = 10;
 
-    Validation();
+    explicit Validation(const ComparisonPolicy& policy = {});
     /// Replays the rest of `file`, with the arithmetic of `machine` if there is one.
     void add_file(const std::filesystem::path& file, VectorReader& reader,
                   const std::optional<ModelConfig>& machine, Executor& executor, const Warn& warn,
@@ -84,14 +87,17 @@ struct Validation {
     std::size_t paths_with(Evidence evidence) const;
 
     Tally total;
+    Judge judge;
     std::map<Source, Tally> sources;
     std::vector<PathCoverage> paths;
     std::vector<LocatedMismatch> first_mismatches;
     std::vector<std::filesystem::path> skipped_files;
+    /// The first file with a mismatch that `diagnose` could explain.
+    std::optional<std::filesystem::path> to_diagnose;
 
 private:
     void add(const std::filesystem::path& file, const VectorHeader& header,
-             const VectorRecord& record, const std::vector<Mismatch>& mismatches);
+             const VectorRecord& record, const std::vector<Mismatch>& differences);
 };
 
 }  // namespace tcgen05::io

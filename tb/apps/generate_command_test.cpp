@@ -97,19 +97,14 @@ TEST_F(GenerateCommand, CountsWrongUnknownAndWideResults) {
     expect_part(report, R"("explain": null)");
 }
 
-TEST_F(GenerateCommand, NamesTheRuleBehindAllWrongResultsAndConfirmsIt) {
+TEST_F(GenerateCommand, ConfirmsTheRuleBehindWrongResults) {
     // 1 - 1 + 2^-25, and 1 - 1 + 3 x 2^-25. A design with F = 24 gives 0 and 2^-24.
     scratch_.write("v.jsonl", R"({"format":"tcgen05-vectors","version":1,"origin":"model"}
 {"kind":"f16","a_type":"bf16","b_type":"bf16","d_type":"f32","n":2,"a":"3f80 bf80 3300","b":"3f80 3f80 3f80 3f80 3f80 4040","d":"33000000 33c00000"}
 )");
     scratch_.write("r.hex", "0 33800000");
-    const std::string found = run({"validate", "v.jsonl", "--results", "r.hex"}).out;
-    expect_part(found, "(2 tried):\n");
-    expect_part(found, "\n- fraction_bits 24\n");
-    EXPECT_EQ(found.find("step_length"), std::string::npos) << found;
     const std::string data = run({"validate", "v.jsonl", "--results", "r.hex", "--json"}).out;
     expect_part(data, R"("got": "33800000")");
-    expect_part(data, R"("fraction_bits 24")");
 
     const auto with = [&](const char* setting) {
         return run({"validate", "v.jsonl", "--results", "r.hex", "--set", setting}).out;
@@ -117,8 +112,6 @@ TEST_F(GenerateCommand, NamesTheRuleBehindAllWrongResultsAndConfirmsIt) {
     EXPECT_EQ(with("datapath.fraction_bits=24"), "2 words checked, 0 mismatches\n");
     expect_part(with("datapath.fraction_bits=23"),
                 "--got 33800000 --set datapath.fraction_bits=23");
-    scratch_.write("r.hex", "0 12345678");
-    expect_part(run({"validate", "v.jsonl", "--results", "r.hex"}).out, "(2 tried): none\n");
 }
 
 TEST_F(GenerateCommand, KeepsTheWordsOfTheVectorsUnlessTheArithmeticChanges) {

@@ -386,5 +386,28 @@ TEST_F(CRequest, EachThreadGetsItsOwnMessage) {
     other.join();
 }
 
+TEST(CPolicy, AddsWhatItFindsToTheCounts) {
+    // 1 x B + C is NaN, 0, 1 and the smallest subnormal.
+    const std::array<std::uint16_t, 1> a{0x3f80};
+    const std::array<std::uint16_t, 4> b{0x7fc0, 0x3f80, 0x3f80, 0};
+    const std::array<std::uint32_t, 4> c{0, 0xbf800000, 0, 1};
+    const std::array<std::uint32_t, 4> design{0x7fc00000, 0x80000000, 0x3f800001, 0x00800000};
+    const tcgen05_request request =
+        c_request({parse_operation("bf16"), view(a, 1, 1), view(b, 1, 4), view(c, 1, 4), {}});
+    auto actual = view_as<tcgen05_view>(view(design, 1, 4));
+    tcgen05_counts counts{};
+    counts.size = sizeof counts;
+    tcgen05_policy policy{sizeof policy, "subnormal_c", 1, 1, 1, 0};
+    EXPECT_EQ(tcgen05_compare(&request, &actual, nullptr, &counts, nullptr), TCGEN05_OK);
+    EXPECT_EQ(tcgen05_compare(&request, &actual, &policy, &counts, nullptr), TCGEN05_OK);
+    policy.waive = "tiny";
+    EXPECT_EQ(tcgen05_compare(&request, &actual, &policy, &counts, nullptr), TCGEN05_ERROR_VALUE);
+    actual.columns = 3;
+    EXPECT_EQ(tcgen05_compare(&request, &actual, nullptr, &counts, nullptr), TCGEN05_ERROR_SHAPE);
+    EXPECT_EQ((std::vector{counts.words, counts.mismatches, counts.any_nan, counts.either_zero,
+                           counts.ulps, counts.waived}),
+              (std::vector<std::uint64_t>{8, 4, 1, 1, 1, 1}));
+}
+
 }  // namespace
 }  // namespace tcgen05

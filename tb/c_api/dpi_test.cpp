@@ -66,6 +66,23 @@ TEST_F(Dpi, RefusesXAndZInEveryBitOfEveryOperandAndGivesX) {
     }
 }
 
+TEST_F(Dpi, LetsNoXThroughAndCountsTheRest) {
+    ASSERT_EQ(dot(), TCGEN05_OK);
+    ASSERT_EQ(tcgen05_dpi_set_policy(model, 1, 1, 1, ""), TCGEN05_OK);
+    const char* report = nullptr;
+    const auto check = [&](LogicWord word) {
+        tcgen05_dpi_observe(model, &word);
+        EXPECT_EQ(tcgen05_dpi_check(model, &report), TCGEN05_OK);
+        return std::string(report);
+    };
+    EXPECT_EQ(check({0x41400001, 0}), "");
+    EXPECT_EQ(check({0x41400000, 1}),
+              "D[0][0] is 4140000x, but expected 41400000\nIt has X or Z bits.\n");
+    EXPECT_EQ(tcgen05_dpi_check(model, &report), TCGEN05_ERROR_SHAPE) << "nothing was observed";
+    const std::string summary = tcgen05_dpi_summary(model);
+    EXPECT_EQ(summary.find("2 words checked, 1 mismatches, 1 let through"), 0U) << summary;
+}
+
 TEST_F(Dpi, RefusesXInLoadsAppendsAndResults) {
     ASSERT_EQ(dot(), TCGEN05_OK);
     const LogicWord x{1, 1};

@@ -65,6 +65,26 @@ module package_test;
     tcgen05_dpi_delete(model);
   end
 
+  initial begin : policy
+    tcgen05_predictor predictor;
+    tcgen05_vector item;
+    tcgen05_words_t got;
+    string report;
+    longint unsigned words, mismatches, let_through;
+    predictor = new("bf16");
+    item = at_the_edge();
+    got.push_back('h33000002);
+    require(!predictor.check(item, got, report), "two ulps, bit for bit");
+    require(!predictor.set_policy(.waive("tiny")), "an unknown cause");
+    require(predictor.set_policy(.ulps(2)), "set_policy");
+    require(predictor.check(item, got, report), "two ulps, under the policy");
+    require_text(predictor.summary(), "2 words checked, 1 mismatches, 1 let through");
+    require_text(predictor.summary(), "(other), within 2 ulps");
+    void'(tcgen05_dpi_counts(predictor.model, words, mismatches, let_through));
+    require(words == 2 && mismatches == 1 && let_through == 1, "counts");
+    predictor.close();
+  end
+
   initial begin : named_datapath
     tcgen05_predictor predictor;
     tcgen05_datapath_t path;

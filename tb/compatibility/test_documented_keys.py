@@ -23,7 +23,7 @@ def test_validate(tcgen05):
 
     Path("results.hex").write_text("40000000 40000000 41000000 40400000 40800000 41800000\n")
     report = tcgen05.json("validate vectors-tile.jsonl --results results.hex", status=1)
-    has(report, "shared_rules", mismatches=1)
+    has(report, "causes let_through", mismatches=1)
     has(report["first_mismatches"][0], results_line=1, address=5)
 
 

@@ -7,7 +7,7 @@ target_include_directories(tb_simulation PUBLIC ${PROJECT_SOURCE_DIR}/tb ${PROJE
 target_link_libraries(tb_simulation PUBLIC tcgen05::tlm GTest::gtest)
 
 tcgen05_add_tests(tb_models SOURCES exploration_test.cpp four_phase_test.cpp platform_test.cpp
-                          protocol_monitor_test.cpp scoreboard_test.cpp tensor_core_test.cpp
+                          protocol_monitor_test.cpp scoreboard_test.cpp checker_policy_test.cpp tensor_core_test.cpp
                           gemm_test.cpp traffic_test.cpp
                   LIBRARIES tb_heap tb_simulation tcgen05_random_operands)
 

@@ -155,18 +155,19 @@ def test_prune_compress_and_expand(op, dtype, pruned):
 
 def test_compare_finds_the_worst_word():
     d = np.ones((2, 3, 4), np.float32)
-    assert astuple(tcgen05.compare(d, d)) == (0, 0, 0, 0, None)
+    none = (0, 0, 0, 0)  # Nothing is let through.
+    assert astuple(tcgen05.compare(d, d)) == (0, 0, 0, 0, None, none)
     got = d.copy()
     got[0, 0, 1] = np.nan
     got[0, 2, 0] += 2**-23
     got[1, 1, 3] += 5 * 2**-23
     assert tcgen05.compare(d, d)
     assert not tcgen05.compare(d, got)
-    assert astuple(tcgen05.compare(d, got)) == (3, 1, 5, 6 / 23, (1, 1, 3))
+    assert astuple(tcgen05.compare(d, got)) == (3, 1, 5, 6 / 23, (1, 1, 3), none)
     assert tcgen05.compare(d.view(np.uint32), got) == tcgen05.compare(d, got)
     found = tcgen05.compare([0, 0x3C00], [0x8000, 0x3C02], format="f16")
-    assert astuple(found) == (2, 0, 2, 1, (1,))
-    assert astuple(tcgen05.compare(np.int32(-2), np.uint32(3))) == (1, 0, 5, 5, ())
+    assert astuple(found) == (2, 0, 2, 1, (1,), none)
+    assert astuple(tcgen05.compare(np.int32(-2), np.uint32(3))) == (1, 0, 5, 5, (), none)
 
 
 def test_decode_says_that_ue4m3_has_no_sign():

@@ -101,6 +101,7 @@ public:
     }
     void flush() { state_->checker.flush(); }
     const Checker::Counts& counts() const { return state_->checker.counts(); }
+    std::vector<CauseCount> causes() const { return state_->checker.causes(); }
 
     /// Reports the verdict, and returns whether it has passed. By SystemC's default an error
     /// throws.

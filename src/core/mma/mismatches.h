@@ -1,4 +1,4 @@
-// The one rule for comparing results: bit for bit, so the two zeros differ, and so do two NaNs.
+// Comparing results without a policy: bit for bit, so the two zeros differ, and so do two NaNs.
 #pragma once
 
 #include <tcgen05/test_vector.h>
