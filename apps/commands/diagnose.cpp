@@ -137,7 +137,7 @@ std::string explain_example(const ExampleWord& example, const DesignRun& run,
         options.machine = settings_for(*path, vector);
     }
     const Mismatch word{example.place.row, example.place.column, example.actual, example.actual};
-    return explain_line({file, line, "", vector.operation, word}, options);
+    return explain_line({file, line, "", vector.operation, word, example.actual}, options);
 }
 
 struct DiagnoseOutputs {

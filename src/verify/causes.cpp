@@ -63,7 +63,11 @@ const CauseFinder::Line& CauseFinder::line_of(bool is_row, std::size_t index) {
     if (problem_.scale_format == nullptr) return line;
     const View& scales = is_row ? request.scale_a : request.scale_b;
     for (std::size_t block = 0; block < scales.columns; ++block) {
-        const WordKind scale(*problem_.scale_format, scales.get(index, block));
+        const std::uint32_t word = scales.get(index, block);
+        const WordKind scale(*problem_.scale_format, word);
+        const std::uint32_t smallest = problem_.scale_format->has_subnormals() ? 1 : 0;
+        add_cause(line.of_scales, Cause::smallest_scale,
+                  (word & nan_magnitude(*problem_.scale_format)) == smallest);
         add_cause(line.of_scales, Cause::nan_scale, scale.nan);
         add_cause(line.of_scales, Cause::subnormal_scale, scale.subnormal);
         add_cause(line.of_scales, Cause::zero_scale, scale.zero);

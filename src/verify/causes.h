@@ -16,9 +16,9 @@ namespace tcgen05 {
 // clang-format off
 enum class Cause : std::size_t {
     nan_scale, nan_c, nan_operand, zero_times_infinity, opposite_infinities, infinite_c,
-    infinite_operand, overflow, no_terms, subnormal_c, subnormal_result, zero_result,
-    subnormal_scale, zero_scale, subnormal_operand, minus_zero_c, dropped_bits, minus_zero_product,
-    zero_operand,
+    infinite_operand, overflow, no_terms, smallest_scale, subnormal_c, subnormal_result,
+    zero_result, subnormal_scale, zero_scale, subnormal_operand, minus_zero_c, dropped_bits,
+    minus_zero_product, zero_operand,
 };
 // clang-format on
 
@@ -28,7 +28,7 @@ struct CauseText {
 };
 
 /// In the order of `Cause`.
-inline constexpr std::array<CauseText, 19> cause_texts{{
+inline constexpr std::array<CauseText, 20> cause_texts{{
     {"nan_scale", "a NaN scale"},
     {"nan_c", "a NaN in C"},
     {"nan_operand", "a NaN in A or B"},
@@ -38,6 +38,7 @@ inline constexpr std::array<CauseText, 19> cause_texts{{
     {"infinite_operand", "an infinity in A or B"},
     {"overflow", "a finite sum that is too large for D"},
     {"no_terms", "only zeros to add"},
+    {"smallest_scale", "the smallest scale"},
     {"subnormal_c", "a subnormal C"},
     {"subnormal_result", "a subnormal result"},
     {"zero_result", "terms that cancel or underflow to zero"},
