@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/arithmetic/sparsity.h"
+#include "core/mma/parts.h"
 #include "core/support/integers.h"
 #include "core/support/text.h"
 #include "gemm/blocks.h"
@@ -77,7 +78,7 @@ std::optional<double> total_error_of(const GemmRequest& request, const ErrorStat
 
 std::size_t chain_k(const SweepPoint& point) {
     const std::size_t k = point.workload->k;
-    const std::size_t step = instruction_k(point.operation);
+    const std::size_t step = k_granule(point.settings());
     const std::size_t parts = point.tile ? std::max<std::size_t>(point.tile->split_k, 1) : 1;
     const std::size_t part_k = ceil_div(ceil_div(k, step), parts) * step;
     return std::min({k, part_k, point.restart_k != 0 ? point.restart_k : k});

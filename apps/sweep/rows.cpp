@@ -7,6 +7,7 @@
 #include "core/arithmetic/stored_type.h"
 #include "core/support/integers.h"
 #include "core/support/text.h"
+#include "gemm/restarts.h"
 #include "io/csv.h"
 #include "machine/own_datapath.h"
 #include "machine/parameters.h"
@@ -110,7 +111,7 @@ std::string objection_to(const SweepPoint& point) {
     try {
         require_legal(point.config.timing);
         require_legal(point.operation, point.target, point.config.datapath.has_value());
-        require_restart(point.operation, point.restart_k);
+        require_restart(point.settings(), point.restart_k);
         stored_type(point.out_type, point.operation.d_type);
         if (const std::optional<Datapath> path = point.datapath()) {
             require_legal(point.operation, *path);

@@ -33,6 +33,13 @@ struct SweepPoint {
     std::uint64_t seed = 0;
 
     std::optional<Datapath> datapath() const { return datapath_of(config, operation, target); }
+    /// A request without operands.
+    Request settings() const {
+        Request request;
+        request.operation = operation;
+        request.target = target;
+        return configured(request, config);
+    }
 };
 
 struct SweepAxis {

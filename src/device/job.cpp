@@ -6,8 +6,10 @@
 
 #include "core/arithmetic/rules.h"
 #include "core/mma/check.h"
+#include "core/mma/parts.h"
 #include "core/mma/view_rules.h"
 #include "core/support/text.h"
+#include "machine/own_datapath.h"
 
 namespace tcgen05::detail {
 namespace {
@@ -76,15 +78,15 @@ Request request_of(const tcgen05_dev_job& descriptor) {
 }
 
 /// Checking an empty request applies every rule but those about memory.
-void require_computable(const Job& job) {
+void require_computable(const Job& job, const ModelConfig& config) {
     const auto [m, n, k] = job.size;
     const Operation& operation = job.request.operation;
-    require_legal(operation, job.request.target);
+    require_legal(operation, job.request.target, config.datapath.has_value());
     if (m == 0 || n == 0 || k == 0) {
         fail(ErrorCode::shape, "M x N x K is ", m, " x ", n, " x ", k, ", but none may be 0");
     }
     require_size(m, n, k);
-    Request empty = job.request;
+    Request empty = configured(job.request, config);
     empty.a.columns = stored_k(operation, k);
     empty.b.rows = k;
     empty.scale_a.columns = empty.scale_b.columns = scale_blocks(operation, k);
@@ -201,10 +203,11 @@ Shape shape_of(Role role, const Operation& operation, const Extent& extent) {
     }
 }
 
-Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address) {
+Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address, const ModelConfig& config) {
     require_known_layout(descriptor, address);
     Job job{request_of(descriptor), {descriptor.m, descriptor.n, descriptor.k}, {}};
-    require_computable(job);
+    require_computable(job, config);
+    job.k_granule = k_granule(configured(job.request, config));
     for (const Role role : {a, b, c, d, scale_a, scale_b, metadata}) {
         job.operands[role] = operand_of(descriptor.*roles[role].field, role, job);
     }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <tcgen05/config.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/request.h>
 
@@ -65,9 +66,10 @@ struct Job {
     Request request;  ///< All but the views.
     Extent size;
     std::array<Operand, role_count> operands;
+    std::size_t k_granule = 0;  ///< With the device's datapath.
 };
 
 /// Throws `Fault` or `Error` for a descriptor that breaks a rule. `address` is its own.
-Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address);
+Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address, const ModelConfig& config);
 
 }  // namespace tcgen05::detail

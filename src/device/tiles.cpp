@@ -1,9 +1,11 @@
 #include "device/tiles.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/arithmetic/sparsity.h"
 #include "core/support/integers.h"
+#include "core/support/text.h"
 
 namespace tcgen05::detail {
 
@@ -35,18 +37,21 @@ std::size_t tile_bytes(const Job& job, const Extent& size) {
 }
 
 Extent tile_size(const Job& job, std::size_t buffer_bytes) {
-    const Operation& operation = job.request.operation;
     const std::size_t least_k =
-        std::max(instruction_k(operation), chunk_k(operation) * nibbles_per_word);
+        std::lcm(job.k_granule, chunk_k(job.request.operation) * nibbles_per_word);
     // Halving the longest side keeps tiles near to cubes, which move the least data for their work.
-    // The smallest buffer holds 2 x 2 x `least_k`, so no side shrinks to 1, and a tile of packed
-    // 4-bit elements always starts on a whole byte.
+    // No side shrinks to 1, so that a tile of packed 4-bit elements always starts on a whole byte.
     Extent size = job.size;
     while (tile_bytes(job, size) > buffer_bytes) {
         std::size_t* longest = &size.n;
         if (size.k > least_k && size.k > *longest) longest = &size.k;
         if (size.m > *longest) longest = &size.m;
-        *longest = std::size_t{1} << top_bit(*longest - 1);
+        if (*longest <= 2) {  // Only with a long step that is no power of two.
+            fail(ErrorCode::limit, "accelerator.tile_bytes is ", buffer_bytes, ", but needs to be ",
+                 tile_bytes(job, size), ": the datapath's steps let K be cut only every ", least_k);
+        }
+        const std::size_t unit = longest == &size.k ? least_k : 1;
+        *longest = unit << top_bit((*longest - 1) / unit);
     }
     return size;
 }

@@ -21,8 +21,8 @@ MutableView buffer_layout(const Job& job, Role role, const Extent& size);
 /// The bytes of the buffer that a tile of this size takes.
 std::size_t tile_bytes(const Job& job, const Extent& size);
 
-/// The size of the job's tiles, except at its edges. A side that is cut is a power of two, and K is
-/// cut only between instructions and between words of metadata.
+/// The size of the job's tiles, except at its edges. K is cut only between steps, instructions and
+/// words of metadata. Throws `Error` if the buffer is too small for that.
 Extent tile_size(const Job& job, std::size_t buffer_bytes);
 
 /// Tiles follow each other along K, then N, then M. Nothing follows the last.

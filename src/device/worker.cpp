@@ -89,7 +89,7 @@ private:
         constexpr std::size_t size = offsetof(tcgen05_dev_job, completion);
         move(Direction::read, TCGEN05_DEV_ERROR_FETCH, queued_.address, &descriptor, size);
         end_transfer("descriptor", result_.start, size);
-        job_ = decode(descriptor, queued_.address);
+        job_ = decode(descriptor, queued_.address, config_);
     }
 
     void work_on(const Tile& tile) {

@@ -155,9 +155,17 @@ void warn_of_output(const Losses& losses, GemmResult& result) {
     }
 }
 
-void require_settings(const GemmRequest& request, const GemmOptions& options) {
-    require_legal(request.operation, request.target, request.datapath.has_value());
-    require_restart(request.operation, request.restart_k);
+void require_settings(const GemmRequest& request, Executor* executor,
+                      const GemmOptions& options) {
+    // An executor may have a datapath of its own, and refuses the request if it needs one.
+    require_legal(request.operation, request.target, request.datapath || executor != nullptr);
+    Request settings;
+    settings.operation = request.operation;
+    settings.target = request.target;
+    settings.datapath = request.datapath;
+    settings.instruction_k = request.instruction_k;
+    if (executor != nullptr && request.restart_k != 0) settings = executor->as_run(settings);
+    require_restart(settings, request.restart_k);
     if (request.alpha && !std::isfinite(*request.alpha)) {
         fail(ErrorCode::value, "alpha is ", *request.alpha, ", but must be finite");
     }
@@ -169,7 +177,7 @@ void require_settings(const GemmRequest& request, const GemmOptions& options) {
 /// `executor` may be null.
 GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOptions& options) {
     std::optional<DefaultFloatMode> mode(std::in_place);
-    require_settings(request, options);
+    require_settings(request, executor, options);
     GemmResult result;
     result.out_type = output_type(request);
 
@@ -195,7 +203,7 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
     Kernel kernel(whole, inputs.c.words.type, request.restart_k, result);
     const HostOptions one_thread{options.host.engine, 1};
     if (whole.k() == 0 || result.d.view().empty()) {
-        check_settings(whole, one_thread);
+        check_settings(executor != nullptr ? executor->as_run(whole) : whole, one_thread);
         kernel.copy_c();
     } else if (executor != nullptr) {
         // While it waits, other SystemC processes run on this thread, in their own modes.

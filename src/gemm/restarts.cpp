@@ -5,6 +5,7 @@
 #include <tcgen05/matrix.h>
 
 #include "core/arithmetic/rules.h"
+#include "core/mma/parts.h"
 #include "core/support/float_mode.h"
 #include "core/support/integers.h"
 #include "core/support/text.h"
@@ -47,6 +48,14 @@ void require_restart(const Operation& operation, std::size_t restart_k) {
     }
 }
 
+void require_restart(const Request& settings, std::size_t restart_k) {
+    require_restart(settings.operation, restart_k);
+    if (restart_k == 0 || restart_k % k_granule(settings) == 0) return;
+    fail(ErrorCode::value, "restart_k is ", restart_k, ", but must be a multiple of ",
+         k_granule(settings), ", or it would cut the datapath's steps of ",
+         settings.datapath->step_length, " products");
+}
+
 std::vector<float> sum_of_pieces(Format accumulator, std::size_t m, std::size_t n, std::size_t k,
                                  std::size_t restart_k, const View& c,
                                  const MultiplyPiece& multiply) {
@@ -62,9 +71,9 @@ std::vector<float> sum_of_pieces(Format accumulator, std::size_t m, std::size_t 
 
 Cycles run_and_require_d(Executor& executor, const Request& request) {
     const Format type = request.operation.d_type;
-    // A word that cannot be the result: a wrong integer, or a NaN that no datapath returns.
+    // A word that cannot be the result: a wrong integer, or an unlikely NaN in every format.
     const std::uint32_t marker =
-        type == Format::s32 ? ~dot(request) : 0xffa5fea5 & low_bits(info(type).bits);
+        type == Format::s32 ? ~dot(request) : 0xffa5ffa5 & low_bits(info(type).bits);
     request.d.set(0, 0, marker);
     const Cycles cycles = executor.run(request);
     if (request.d.get(0, 0) == marker) {

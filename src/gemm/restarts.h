@@ -12,6 +12,10 @@
 
 namespace tcgen05 {
 
+/// A restart may fall only between steps, which a datapath can make longer than an instruction.
+/// Only the request's settings count.
+void require_restart(const Request& settings, std::size_t restart_k);
+
 /// Writes to `d` the product over `depth` of K from `first_k` on, plus `c` if that is given.
 using MultiplyPiece = std::function<void(std::size_t first_k, std::size_t depth, const View& c,
                                          const MutableView& d)>;

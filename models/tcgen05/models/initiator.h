@@ -32,6 +32,13 @@ public:
         return cycles.done - cycles.start;
     }
 
+    /// Asks with a debug transaction, which takes no time and is not counted.
+    Request as_run(const Request& request) override {
+        MmaTransaction transaction(request);
+        socket->transport_dbg(transaction.payload);
+        return transaction.extension.request;
+    }
+
     /// Sends the request `offset` after the current time and does not wait, so a method or a
     /// decoupled thread can call it too. D holds the result at once, ahead of its modelled time.
     Outcome issue(const Request& request, sc_core::sc_time offset = sc_core::SC_ZERO_TIME) {

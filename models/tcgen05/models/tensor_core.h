@@ -9,6 +9,7 @@
 #include <string>
 
 #include <tcgen05/detail/tensor_pipe.h>
+#include <tcgen05/executor.h>
 #include <tcgen05/models/detail/activity.h>
 #include <tcgen05/models/detail/four_phase.h>
 #include <tcgen05/models/transaction.h>
@@ -71,7 +72,18 @@ private:
         return false;
     }
 
-    unsigned transport_dbg(Payload& /*payload*/) override { return 0; }
+    /// Moves no bytes, but gives the request the datapath that it would run with.
+    unsigned transport_dbg(Payload& payload) override {
+        auto* const extension = payload.get_extension<MmaExtension>();
+        try {
+            if (extension != nullptr) {
+                extension->request = DirectExecutor(config_).as_run(extension->request);
+            }
+        } catch (const Error&) {
+            payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+        }
+        return 0;
+    }
 
     std::optional<Completion> serve(Payload& payload, Time& delay) final {
         payload.set_dmi_allowed(false);

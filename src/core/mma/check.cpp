@@ -6,6 +6,7 @@
 
 #include "core/arithmetic/problem.h"
 #include "core/arithmetic/rules.h"
+#include "core/mma/parts.h"
 #include "core/mma/view_rules.h"
 #include "core/support/text.h"
 #include "core/support/verdict.h"
@@ -90,6 +91,9 @@ void require_inputs(const Request& request) {
     const Operation& operation = request.operation;
     require_legal(operation, request.target, request.datapath.has_value());
     if (request.datapath) require_legal(operation, *request.datapath);
+    if (request.datapath && request.datapath->schedule == Schedule::split_then_add) {
+        require_step_within_instruction(operation, *request.datapath, "split_then_add");
+    }
     require_instruction_k(request);
     require_c_shift(request);
     require_real_instruction(request);

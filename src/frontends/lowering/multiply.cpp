@@ -81,6 +81,11 @@ FloatProduct multiply_floats(const Operand& a, const Operand& b, const View& c, 
     LoweredProduct product(a, b, out, executor);
     require_restart(product.execution.plan.operation, restart_k);
     const Format accumulator = product.execution.plan.operation.d_type;
+    if (accumulator == Format::f32 && restart_k != 0 && restart_k < product.k) {
+        Request settings;
+        settings.operation = product.execution.plan.operation;
+        require_restart(executor.as_run(settings), restart_k);
+    }
     if (is_given(c)) {
         if (accumulator != Format::f32) fail(ErrorCode::operation, "C needs an f32 accumulator");
         require_shape("C", c, product.m, product.n, "M x N");

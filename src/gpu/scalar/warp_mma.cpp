@@ -5,6 +5,7 @@
 
 #include "core/arithmetic/rules.h"
 #include "core/mma/check.h"
+#include "core/mma/parts.h"
 #include "core/support/integers.h"
 #include "core/support/text.h"
 #include "gpu/ptx/tensor_statement.h"
@@ -126,6 +127,9 @@ public:
         FragmentWords b;
         FragmentWords sums;
         Request request = configured(blank_, operands.config);
+        if (request.datapath) {
+            require_step_within_instruction(form_.operation, *request.datapath, "mma.sync");
+        }
         const Lanes* const* next = operands.sources;
         request.a = a_.gather(next, a);
         next += a_.registers();

@@ -2,6 +2,7 @@
 #include "gpu/tcgen05/plan.h"
 
 #include "core/arithmetic/rules.h"
+#include "core/mma/parts.h"
 #include "core/support/parsing.h"
 #include "gpu/tcgen05/cache.h"
 #include "machine/shapes.h"
@@ -183,7 +184,10 @@ std::shared_ptr<const Plan> plan_of(const MmaInstruction& instruction, std::size
 std::optional<Datapath> checked_datapath(const ModelConfig& machine, const Operation& operation) {
     if (!machine.datapath) return std::nullopt;
     const std::optional<Datapath> path = complete(*machine.datapath, operation);
-    if (path) require_legal(operation, *path);
+    if (path) {
+        require_legal(operation, *path);
+        require_step_within_instruction(operation, *path, "tcgen05.mma");
+    }
     return path;
 }
 
