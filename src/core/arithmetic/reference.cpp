@@ -134,12 +134,12 @@ private:
         // What fills a short step: the zero that leaves every sum as it is.
         const Addend no_term{{Number::Class::finite, path_.rounding != Rounding::down},
                              {Term::Source::carried}};
+        const bool fills = path_.order != Order::ascending || path_.summation == Summation::tree;
         const StepAdder adder(path_, problem_.d_format, record_);
         StepRoom room;
         for (std::size_t first = 0;; first += length) {
             const std::size_t present = std::min(length, count - first);
-            const std::size_t positions =
-                path_.order == Order::ascending ? present : positions_in(path_.order, length);
+            const std::size_t positions = fills ? positions_in(path_.order, length) : present;
             for (std::size_t position = 0; position < positions; ++position) {
                 const std::size_t i = term_at(path_.order, position, positions);
                 room.terms[position] = i < present ? term_of(first + i) : no_term;

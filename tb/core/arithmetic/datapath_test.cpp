@@ -188,15 +188,15 @@ TEST(OwnDatapath, IsRefusedOutsideTheBounds) {
         expect_error(ErrorCode::datapath, text,
                      [&] { Probe(operation).product(1).with(field, value).d(); });
     };
-    refuses("bf16", &Datapath::step_length, 0, "step_length is 0, but must be 1 to 64");
-    refuses("bf16", &Datapath::step_length, 65, "step_length is 65");
+    refuses("bf16", &Datapath::step_length, 0, "step_length is 0, but must be 1 to 128");
+    refuses("bf16", &Datapath::step_length, 129, "step_length is 129");
     refuses("bf16", &Datapath::fraction_bits, 0, "fraction_bits is 0, but must be 1 to 48");
     refuses("bf16", &Datapath::fraction_bits, 49, "fraction_bits is 49");
     refuses("bf16", &Datapath::min_exponent, -513, "min_exponent is -513, but must be -512 to 512");
     refuses("bf16", &Datapath::min_exponent, 513, "min_exponent is 513");
     refuses("bf16", &Datapath::result_bits, 0, "result_bits is 0, but must be 1 to 23");
     refuses("f16.f16.f16.f16", &Datapath::result_bits, 11, "is 11, but must be 1 to 10");
-    refuses("bf16", &Datapath::alignment, Rounding{4}, "alignment is 4");
+    refuses("bf16", &Datapath::alignment, Rounding{6}, "alignment is 6");
     refuses("bf16", &Datapath::rounding, Rounding{-1}, "rounding is -1");
     refuses("e4m3", &Datapath::schedule, Schedule{2}, "schedule is 2");
     refuses("mxfp8", &Datapath::schedule, Schedule::split_then_add, "not for mxf8f6f4");
