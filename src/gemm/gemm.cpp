@@ -155,8 +155,7 @@ void warn_of_output(const Losses& losses, GemmResult& result) {
     }
 }
 
-void require_settings(const GemmRequest& request, Executor* executor,
-                      const GemmOptions& options) {
+void require_settings(const GemmRequest& request, Executor* executor, const GemmOptions& options) {
     // An executor may have a datapath of its own, and refuses the request if it needs one.
     require_legal(request.operation, request.target, request.datapath || executor != nullptr);
     Request settings;

@@ -34,6 +34,13 @@ TEST_F(SweepCommand, AGivenSplitOfKErrsAsRestartsDo) {
     }
 }
 
+TEST_F(SweepCommand, ASplitOfKKeepsALongStepWhole) {
+    const std::string axes = one_ + R"("error": true, "vary": {"operation": "bf16",
+        "datapath.step_length": 64, )";
+    EXPECT_EQ(table(axes + R"("tile": "64x8 split3"})").at(0).at("chain_k"), "128");
+    refuses(axes + R"("restart_k": 96})", "must be a multiple of 64");
+}
+
 TEST_F(SweepCommand, SeededDataSuitsSparseOperations) {
     for (const SweepCells& row : table(one_ + R"("error": true, "vary": {"distribution": "uniform",
         "operation": ["tf32.sp", "bf16.sp", "nvfp4.sp"]})")) {

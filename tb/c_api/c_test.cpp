@@ -216,6 +216,18 @@ TEST_F(CRequest, TakesAnOwnDatapathEverywhere) {
     }
 }
 
+TEST_F(CRequest, AccumulatesInBf16OnlyWithADatapath) {
+    request.operation = c_operation("f16.bf16.bf16.bf16");
+    request.c = {};
+    a = {0x4380, 0x3f80, 0x4000};  // 256 + 1 + 2 is a tie between 258 and 260.
+    b = {0x3f80, 0x3f80, 0x3f80};
+    EXPECT_EQ(tcgen05_mma(&request, &error), TCGEN05_ERROR_TARGET);
+    ASSERT_EQ(tcgen05_get_datapath(&request.operation, {}, &path, &error), TCGEN05_OK);
+    request.datapath = &path;
+    ASSERT_EQ(tcgen05_mma(&request, &error), TCGEN05_OK) << error.message;
+    EXPECT_EQ(d[0], 0x4382U);
+}
+
 TEST_F(CRequest, ExplainsEachStepAsData) {
     path.step_length = 2;
     std::swap(a[1], a[2]);  // 1 + 3 x 2^-26, and then - 1.

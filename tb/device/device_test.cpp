@@ -55,7 +55,7 @@ struct Bench final : detail::DevicePorts {
         return grants_dmi && holds(address, size) ? guest.at(address) : nullptr;
     }
     detail::TileResult compute(const Request& request) override {
-        mma(request);
+        DirectExecutor(config).run(request);
         return {time};
     }
     Cycles now() override { return time; }
@@ -185,6 +185,30 @@ TEST(DeviceJobs, EveryOperationInAnyLayoutWritesTheDirectCallsBytesAndNoOthers) 
             expect_exact_in_a_random_layout(bench, operation, target, random);
         }
     }
+}
+
+TEST(DeviceJobs, TilesKeepALongStepWholeOrTheJobIsRefused) {
+    Bench bench;
+    const auto fault = [&](const char* operation, int step_length) {
+        PartialDatapath& own = bench.config.datapath.emplace();
+        own.step_length = step_length;
+        own.fraction_bits = 9;  // So that a step that is cut gives other words.
+        tb::Operands operands =
+            tb::random_operands(parse_operation(operation), 5, 6, 2400, tb::Data::normal, 1);
+        bench.guest.used = 0;
+        const std::uint64_t job = bench.guest.place(operands.request());
+        std::string reason = bench.run(job).fault.reason;
+        DirectExecutor(bench.config).run(operands.request());
+        EXPECT_EQ(words_of(bench.guest.d_of(job)) == words_of(operands.d), reason.empty());
+        return reason;
+    };
+    for (const char* operation : {"tf32", "bf16.sp", "f16.f16.f16.bf16", "mxfp8", "nvfp4.sp"}) {
+        for (const int step_length : {48, 96, 128}) {
+            EXPECT_EQ(fault(operation, step_length), "") << operation << ' ' << step_length;
+        }
+    }
+    EXPECT_NE(fault("bf16", 127).find("accelerator.tile_bytes is 4096"), std::string::npos);
+    EXPECT_EQ(bench.bytes_written, sizeof(tcgen05_dev_job::completion));
 }
 
 std::uint64_t place_nvfp4(Bench& bench) {

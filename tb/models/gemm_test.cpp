@@ -60,6 +60,18 @@ TEST_F(GemmThroughTlm, HasTheCoresDatapath) {
     EXPECT_EQ(tb::words_of(result.d), tb::words_of(expected.d));
 }
 
+TEST_F(GemmThroughTlm, RefusesARestartInsideAStepOfTheCore) {
+    TensorCoreConfig config;
+    config.datapath.emplace().step_length = 64;
+    TensorCore<> core("core", config);
+    host.socket.bind(core.socket);
+    simulate([&] {
+        tb::expect_error(ErrorCode::value, "must be a multiple of 64",
+                         [&] { gemm(request, host); });
+    });
+    EXPECT_EQ(core.statistics().operations, 0U);
+}
+
 TEST_F(GemmThroughTlm, RefusesACoreThatOnlyTimes) {
     TensorCoreConfig config;
     config.timing_only = true;

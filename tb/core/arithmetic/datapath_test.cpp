@@ -82,10 +82,11 @@ TEST(OwnDatapath, StepLengthAndFractionBits) {
     EXPECT_EQ(Probe(probe).with(&Datapath::fraction_bits, 30).value(), 0x1p-30);
 }
 
-TEST(OwnDatapath, AStepNeverSpansTwoInstructions) {
+TEST(OwnDatapath, AStepSpansTwoInstructionsUnlessItMustNot) {
     Probe probe("bf16");
     probe.product(1).product(-1).at(16).product(0x1p-30);
-    EXPECT_EQ(probe.with(&Datapath::step_length, 64).value(), 0x1p-30);
+    EXPECT_EQ(probe.with(&Datapath::step_length, 64).value(), 0);
+    EXPECT_EQ(probe.with(&Datapath::within_instruction, true).value(), 0x1p-30);
 }
 
 TEST(OwnDatapath, MinExponent) {
