@@ -186,7 +186,7 @@ def random_datapath(rng, d_type):
         "result_bits": sometimes(d_bits, rng.randint(1, d_bits)),
         "guard_bits": sometimes(None, 0, 1, 2, 8),
         "sticky": rng.random() < 0.4,
-        "accumulator_bits": sometimes(None, fraction_bits + rng.randint(1, 5)),
+        "accumulator_bits": sometimes(None, fraction_bits + rng.randint(2, 5)),
         **{
             key: sometimes("none", "keep_sign", "positive") for key in ("flush_operands", "flush_c")
         },

@@ -88,8 +88,8 @@ def test_the_command_line_takes_both_through_a_vector_file(tmp_path):
     own = "--set datapath.step_length=32"
     assert "a datapath of your own" in run(f"generate --op {INTO_BF16} --out v.jsonl", 2)
     run(f"generate --op {INTO_BF16} {own} --k 64 --count 50 --out v.jsonl")
-    run("validate v.jsonl")
-    run("validate v.jsonl --set datapath.step_length=16", 1)
+    run("validate v.jsonl --self-check")
+    run("validate v.jsonl --self-check --set datapath.step_length=16", 1)
     assert len(json.loads(run("explain v.jsonl --line 2 --json"))["steps"]) == 2
     # 256 + 1 + 2 is a tie between 258 and 260.
     assert "4382" in run(f"explain --op {INTO_BF16} {own} --a 256,1,2 --b 1,1,1")
