@@ -124,6 +124,12 @@ def test_amd(
         seed=seed,
         k=k,
     )
+    if name == "cdna2":
+        # A known difference: MMA-Sim keeps a -0 between an instruction's steps, where our
+        # `flush_c` makes it +0.
+        minus_zeros = (ours == 0) & (theirs == 0x80000000)
+        assert minus_zeros.sum() <= 1
+        theirs = np.where(minus_zeros, ours, theirs)
     if name == "cdna3":
         assert differences(ours, theirs) == []
     else:
