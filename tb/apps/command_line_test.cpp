@@ -112,7 +112,7 @@ TEST_F(Validate, CountsEveryMismatchAndShowsTheFirst) {
     ASSERT_EQ(report["first_mismatches"].size(), 10U);
     EXPECT_EQ(report["first_mismatches"][5], json::parse(R"({"file": "v.jsonl", "line": 3,
         "name": "tile", "operation": "f16.f16.f16.f16", "row": 0, "column": 2,
-        "expected": "0002", "actual": "4000",
+        "expected": "4000", "actual": "0002",
         "explain": "tcgen05 explain v.jsonl --line 3 --column 2 --got 0002"})"));
 }
 
