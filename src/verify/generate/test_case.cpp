@@ -9,7 +9,13 @@
 namespace tcgen05::generate {
 namespace {
 
-enum class Pattern { close, spread, carries, window_edge, cancel, tie, rounding_boundary, zeros };
+// clang-format off
+enum class Pattern {
+    close, spread, carries, window_edge, cancel, tie, rounding_boundary, zeros,
+    // Probes assume nothing of the adder, so that they tell apart designs that are not yet known.
+    ruler, far_tie, smallest_normal, beyond_d, minus_zeros,
+};
+// clang-format on
 enum class Magnitude {
     anywhere,
     largest_terms,
@@ -27,18 +33,24 @@ public:
 
     TestCase plan() {
         case_.terms.resize(ranges_.term_count);
-        choose_magnitude();
-        choose_pattern();
-        const bool minus_zeros = pattern_ == Pattern::zeros && random_.coin();
+        const bool is_probe = random_.one_in(3);
+        if (is_probe) {
+            choose_probe();
+        } else {
+            choose_magnitude();
+            choose_pattern();
+        }
+        const bool minus_zeros =
+            pattern_ == Pattern::minus_zeros || (pattern_ == Pattern::zeros && random_.one_in(4));
         for (ValueSpec& term : case_.terms) term.negative = minus_zeros || random_.coin();
         case_.c.negative = minus_zeros || random_.coin();
-        if (random_.one_in(pattern_ == Pattern::close || pattern_ == Pattern::zeros ? 2 : 24))
-            add_special_values();
+        const bool is_plain = pattern_ == Pattern::close || pattern_ == Pattern::zeros;
+        if (!is_probe && random_.one_in(is_plain ? 2 : 24)) add_special_values();
 
         // Often only one step has terms, because later terms would hide its effect on the result.
         const std::size_t steps = ceil_div(ranges_.term_count, ranges_.step_terms);
         const std::size_t chosen = random_.below(steps);
-        const bool all_steps = random_.coin();
+        const bool all_steps = !is_probe && random_.coin();
         for (std::size_t step = 0; step < steps; ++step) {
             if (all_steps || step == chosen) plan_step(step);
         }
@@ -122,6 +134,115 @@ private:
         if (magnitude_ == Magnitude::subnormal_factor && random_.coin()) pattern_ = Pattern::cancel;
     }
 
+    void choose_probe() {
+        const TopRange reach = ranges_.terms + ranges_.shift;
+        const TopRange& d = ranges_.d;
+        const int highest = std::min(reach.highest, d.highest);
+        pattern_ = random_.coin() ? Pattern::ruler : Pattern::far_tie;
+        const std::size_t rare = random_.below(32);
+        if (rare < 4 && reach.lowest < d.lowest) pattern_ = Pattern::smallest_normal;
+        if (rare / 2 == 2 && reach.highest > d.highest) pattern_ = Pattern::beyond_d;
+        if (rare == 6) pattern_ = Pattern::minus_zeros;
+
+        int largest_term = 0;
+        if (pattern_ == Pattern::smallest_normal) {
+            top_ = d.lowest_normal;
+            largest_term = top_ - path_.result_bits;
+        } else if (pattern_ == Pattern::beyond_d) {
+            largest_term = top_ = d.highest + 1;
+        } else if (pattern_ == Pattern::far_tie) {
+            // Many sums are about 32 bits wide, which is 8 below an f32's tie.
+            depth_ = random_.one_in(4) ? random_.between(7, 9)
+                                       : random_.between(1, random_.one_of({4, 12, 26}));
+            const int above = random_.one_in(4) ? 0 : path_.result_bits + 1;
+            const int below = depth_ + path_.result_bits + 1 - above;
+            largest_term =
+                random_.between(std::max(reach.lowest_normal + below, d.lowest_normal - above),
+                                std::min(reach.highest, d.highest - above));
+            top_ = largest_term + above;
+        } else {
+            depth_ = random_.between(4, random_.one_of({24, 24, 40, 60}));
+            largest_term = top_ =
+                random_.between(std::max(reach.lowest_normal, d.lowest_normal) + depth_, highest);
+        }
+        case_.shift =
+            ranges_.shift.clamp(largest_term - ranges_.terms.highest + random_.between(0, 2));
+    }
+
+    /// Leaves free only a few terms that meet early in a short step, a chain or a tree.
+    void keep_neighbours() {
+        const auto count = random_.one_of<std::size_t>({2, 2, 4, 4, 8});
+        if (free_.size() <= count) return;
+        const auto stride = random_.one_of<std::size_t>({1, 1, 1, 1, 2, free_.size() / count});
+        const std::size_t any = random_.below(free_.size());
+        const std::size_t first = any - any / stride % count * stride;
+        std::vector<std::size_t> few;
+        for (std::size_t i = first; i < free_.size() && few.size() < count; i += stride) {
+            few.push_back(free_[i]);
+        }
+        free_ = std::move(few);
+    }
+
+    /// The largest values cancel, and D shows which bits of a far smaller one were kept.
+    void ruler() {
+        const int top = top_ - depth_;
+        const bool in_c = !ranges_.terms.holds(top - case_.shift) || random_.one_in(3);
+        if (in_c || (free_.size() > 2 && random_.coin())) {
+            cancelling_pair();
+        } else {
+            const bool negative = place_term(top_, Fill::zeros).negative;
+            place_c(top_, Fill::zeros).negative = !negative;
+        }
+        const Fill fill = random_.one_in(4) ? Fill::ones : Fill::random;
+        if (!case_.c.top && (in_c || free_.empty())) {
+            place_c(top, fill);
+        } else if (!free_.empty()) {
+            place_term(top, fill);
+        }
+    }
+
+    /// A tie, and one bit far below it that takes the sum to the odd side if it is seen.
+    void far_tie() {
+        const int half = top_ - path_.result_bits - 1;
+        // Cutting downward loses only a positive bit, so most are.
+        const bool negative = random_.one_in(4);
+        const bool odd = random_.one_in(4);
+        const bool in_c = !ranges_.terms.holds(top_ - case_.shift) || !random_.one_in(4);
+        c_is_free_ = true;
+        (in_c ? place_c(top_, odd ? Fill::ones : Fill::zeros) : place_term(top_, Fill::zeros))
+            .negative = negative != (odd && in_c);
+        // Without the half, the sum is on the boundary of the other roundings.
+        if (random_.one_in(6)) {
+            if (ValueSpec* bit = place(half - depth_, Fill::zeros)) bit->negative = random_.coin();
+            return;
+        }
+        if (ValueSpec* tie = place(half, Fill::zeros)) tie->negative = negative != (odd && in_c);
+        if (ValueSpec* bit = place(half - depth_, Fill::zeros)) bit->negative = negative;
+    }
+
+    /// A sum so little below the smallest normal number that it may round up to it.
+    void smallest_normal() {
+        const bool negative = random_.coin();
+        const int half = top_ - path_.result_bits - 1;
+        if (free_.size() > 2 && ranges_.terms.holds(top_ - case_.shift) && random_.coin()) {
+            // Two halves have a lower E, so a narrow window keeps one more bit.
+            for (int i = 0; i < 2; ++i) place_term(top_ - 1, Fill::zeros).negative = negative;
+        } else {
+            place_c(top_, Fill::zeros).negative = negative;
+        }
+        place_term(half - random_.one_of({0, 0, 1, 1, 2}), Fill::zeros).negative = !negative;
+    }
+
+    /// A product that D cannot hold, in a sum that it can.
+    void beyond_d() {
+        const bool negative = place_term(top_, Fill::zeros).negative;
+        if (free_.empty() || random_.coin()) {
+            place_c(top_ - 1, any_fill()).negative = !negative;
+        } else {
+            place_term(top_ - 1, any_fill()).negative = !negative;
+        }
+    }
+
     void plan_step(std::size_t step) {
         const std::size_t begin = step * ranges_.step_terms;
         free_.resize(std::min(ranges_.step_terms, ranges_.term_count - begin));
@@ -129,6 +250,7 @@ private:
         // A nonzero C would raise E above the datapath's `min_exponent`.
         c_is_free_ = !case_.c.top && !random_.one_in(4) && magnitude_ != Magnitude::floor;
         e_ = std::max(top_ + subnormal_gap_, path_.min_exponent.value_or(top_));
+        if (pattern_ >= Pattern::ruler && !random_.one_in(4)) keep_neighbours();
 
         switch (pattern_) {
         case Pattern::close:
@@ -149,6 +271,16 @@ private:
             return tie();
         case Pattern::rounding_boundary:
             return rounding_boundary();
+        case Pattern::ruler:
+            return ruler();
+        case Pattern::far_tie:
+            return far_tie();
+        case Pattern::smallest_normal:
+            return smallest_normal();
+        case Pattern::beyond_d:
+            return beyond_d();
+        case Pattern::minus_zeros:
+            return;
         case Pattern::zeros:
             // At most one term, which passes through or underflows.
             if (random_.coin()) place_largest(any_fill());
@@ -187,7 +319,8 @@ private:
     /// the smallest result, so it only matters if the sum lies exactly on a rounding boundary.
     /// Narrow formats need many terms to get there.
     void rounding_boundary() {
-        const bool nearest = path_.rounding == Rounding::nearest_even;
+        const bool nearest =
+            path_.rounding == Rounding::nearest_even || path_.rounding == Rounding::nearest_away;
         const int boundary = ranges_.d.lowest_normal - path_.result_bits - (nearest ? 1 : 0);
         const bool negative = random_.coin();
         const bool on_c = magnitude_ == Magnitude::subnormal && !case_.c.top;
@@ -277,7 +410,8 @@ private:
     TestCase case_;
     Pattern pattern_ = Pattern::close;
     Magnitude magnitude_ = Magnitude::anywhere;
-    int top_ = 0;  ///< The top of the largest term.
+    int top_ = 0;    ///< The top of the largest term.
+    int depth_ = 0;  ///< How far down a probe puts its small value.
     int subnormal_gap_ = 0;
     std::optional<int> largest_a_top_;
     int e_ = 0;                      ///< What the step's E will be.

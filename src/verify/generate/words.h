@@ -38,7 +38,15 @@ inline std::uint32_t any_word(Random& random, const FormatInfo& format) {
 
 inline std::uint32_t sign_bit(const FormatInfo& format) { return make_word(format, true, 0); }
 
-/// The finite word whose top is nearest to `top`. The bits that tf32 drops are random.
+/// What tf32 drops: often nothing, so that a design that rounds it still gets the planned value,
+/// and sometimes a tie.
+inline std::uint32_t dropped_bits(Random& random, const FormatInfo& format) {
+    if (format.dropped_bits == 0 || !random.one_in(3)) return 0;
+    const std::uint32_t half = 1U << (format.dropped_bits - 1);
+    return random.one_in(4) ? half : random.word() % (2 * half);
+}
+
+/// The finite word whose top is nearest to `top`.
 inline std::uint32_t word_at(Random& random, const FormatInfo& format, int top, Fill fill,
                              bool negative) {
     top = top_range(format).clamp(top);
@@ -52,8 +60,7 @@ inline std::uint32_t word_at(Random& random, const FormatInfo& format, int top, 
         top < format.min_exponent()
             ? (leading_bit | fraction) >> (format.min_exponent() - top)
             : static_cast<std::uint32_t>(top + format.bias) * leading_bit | fraction;
-    const std::uint32_t dropped =
-        format.dropped_bits > 0 ? random.word() & low_bits(format.dropped_bits) : 0;
+    const std::uint32_t dropped = dropped_bits(random, format);
     return make_word(format, negative, std::min(magnitude, largest_magnitude(format))) | dropped;
 }
 

@@ -53,10 +53,6 @@ public:
             if (std::isnan(decode(operation_.b_type, vector_.b.get(k, 0)))) add({NAN, 0}, true);
         }
         const Addend c = read(operation_.d_type, vector_.c.get(0, 0), has(Flaw::normalised_c));
-        if (has(Flaw::c_afterwards)) {
-            const Addend products = read(operation_.d_type, finish(), false);
-            add(products, products.value != 0);
-        }
         add(c, c.value != 0);
         return finish();
     }
@@ -86,21 +82,9 @@ private:
         return {value, normalised ? std::ilogb(value) : std::max(std::ilogb(value), lowest)};
     }
 
-    Addend operand(Format format, std::uint32_t word) const {
-        if (has(Flaw::rounded_tf32) && format == Format::tf32) word += word & 0x1000;
-        Addend read_word = read(format, word, has(Flaw::normalised_operands));
-        if (has(Flaw::flushed_operands) && is_subnormal(format, read_word.value))
-            read_word.value *= 0;
-        return read_word;
-    }
-
-    static bool is_subnormal(Format format, double value) {
-        return std::abs(value) < std::ldexp(1, info(format).min_exponent());
-    }
-
     Addend product(std::size_t k) const {
-        const Addend a = operand(operation_.a_type, vector_.a.get(0, k));
-        const Addend b = operand(operation_.b_type, b_word(k));
+        const Addend a = read(operation_.a_type, vector_.a.get(0, k), false);
+        const Addend b = read(operation_.b_type, b_word(k), false);
         const bool invalid = std::isinf(a.value + b.value) && (a.value == 0 || b.value == 0);
         if (invalid && has(Flaw::infinity_times_zero)) return {0, 0};
         return {a.value * b.value, a.exponent + b.exponent};
@@ -115,22 +99,19 @@ private:
         return {a.value * b.value, a.exponent + b.exponent};
     }
 
-    void add_scaled(Addend term, Addend scale, bool is_term, bool normalised) {
+    void add_scaled(Addend term, Addend scale, bool is_term) {
         if (term.value == 0 && std::isnan(scale.value) && has(Flaw::nan_scale_skipped)) return;
-        term = {term.value * scale.value, term.exponent + scale.exponent};
-        if (normalised && std::isnormal(term.value)) term.exponent = std::ilogb(term.value);
-        add(term, is_term);
+        add({term.value * scale.value, term.exponent + scale.exponent}, is_term);
     }
 
     void add_product(std::size_t k) {
         const Addend term = product(k);
-        add_scaled(term, scales(k), term.value != 0 || has(Flaw::zeros_set_e),
-                   has(Flaw::normalised_products));
+        add_scaled(term, scales(k), term.value != 0);
     }
 
     void add_group(std::size_t begin, std::size_t size) {
-        double sum = -0.0;
-        bool is_term = has(Flaw::zero_group_kept);
+        double sum = 0;
+        bool is_term = false;
         for (std::size_t k = begin; k < begin + size; ++k) {
             const double value = product(k).value;
             sum += value;
@@ -139,7 +120,7 @@ private:
         const Addend scale = scales(begin);
         if (scale.value == 0 && !has(Flaw::zero_scale_kept)) is_term = false;
         if (sum == 0 && has(Flaw::cancelled_group_dropped)) is_term = false;
-        add_scaled({sum, 0}, scale, is_term, has(Flaw::normalised_groups));
+        add_scaled({sum, 0}, scale, is_term);
     }
 
     void add(Addend term, bool is_term) {
@@ -151,37 +132,26 @@ private:
         if (is_term) terms_.push_back(term);
     }
 
-    std::uint32_t finish() {
-        const double ieee_sum = std::exchange(ieee_sum_, -0.0);
-        const std::vector<Addend> terms = std::exchange(terms_, {});
-        if (!std::isfinite(ieee_sum)) return encode(operation_.d_type, ieee_sum);
-        if (terms.empty()) return rounded(ieee_sum == 0 ? ieee_sum : 0);
-        int e = path_.min_exponent.value_or(terms[0].exponent);
-        for (const Addend& term : terms) e = std::max(e, term.exponent);
-        std::int64_t sum = 0;
-        for (const Addend& term : terms) {
-            const double units = std::ldexp(std::abs(term.value), path_.fraction_bits - e);
-            auto kept = static_cast<std::int64_t>(units);
-            if (has(Flaw::sticky_bit) && units != std::trunc(units)) kept |= 1;
-            sum += term.value < 0 ? -kept : kept;
+    std::uint32_t finish() const {
+        if (!std::isfinite(ieee_sum_)) return encode(operation_.d_type, ieee_sum_);
+        if (terms_.empty()) return 0;
+        int e = path_.min_exponent.value_or(terms_[0].exponent);
+        for (const Addend& term : terms_) e = std::max(e, term.exponent);
+        double sum = 0;
+        for (const Addend& term : terms_) {
+            sum += std::trunc(std::ldexp(term.value, path_.fraction_bits - e));
         }
-        if (has(Flaw::sum_in_32_bits)) sum = static_cast<std::int32_t>(sum);
-        return rounded(std::ldexp(static_cast<double>(sum), e - path_.fraction_bits));
+        return rounded(std::ldexp(sum, e - path_.fraction_bits));
     }
 
     std::uint32_t rounded(double value) const {
+        if (value == 0) return 0;
         const Format format = operation_.d_type;
-        if (value != 0) {
-            const int unit =
-                std::max(std::ilogb(value), info(format).min_exponent()) - path_.result_bits;
-            const double units = std::ldexp(value, -unit);
-            const double nearest = has(Flaw::ties_away) ? std::round(units) : std::nearbyint(units);
-            value = std::ldexp(format == Format::f16 ? nearest : std::trunc(units), unit);
-        }
-        if (has(Flaw::flushed_result) && is_subnormal(format, value)) value = 0;
-        if (value == 0 && !has(Flaw::minus_zero)) return 0;
-        return encode(format, value,
-                      has(Flaw::finite_overflow) ? Overflow::saturate : Overflow::special);
+        const int unit =
+            std::max(std::ilogb(value), info(format).min_exponent()) - path_.result_bits;
+        const double units = std::ldexp(value, -unit);
+        value = std::ldexp(format == Format::f16 ? std::nearbyint(units) : std::trunc(units), unit);
+        return value == 0 ? 0 : encode(format, value, Overflow::special);
     }
 
     const TestVector& vector_;
@@ -189,7 +159,7 @@ private:
     Flaw flaw_;
     Datapath path_;
     std::vector<Addend> terms_;
-    double ieee_sum_ = -0.0;  ///< Only for its special values, and for the sign of its zero.
+    double ieee_sum_ = 0;  ///< Only for its special values.
 };
 
 }  // namespace

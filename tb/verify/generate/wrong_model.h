@@ -1,5 +1,5 @@
 // A second model of one tcgen05 instruction, which shares no arithmetic with the library and can be
-// given one flaw.
+// given one flaw that no datapath expresses.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,8 @@ namespace tcgen05::tb {
 // clang-format off
 enum class Flaw {
     none,
-    normalised_products, normalised_operands, normalised_scales, normalised_c, zeros_set_e,
-    sticky_bit, sum_in_32_bits, c_afterwards,
-    minus_zero, flushed_operands, flushed_result, finite_overflow, ties_away,
-    infinity_times_zero, plus_infinity_wins, rounded_tf32,
-    normalised_groups, cancelled_group_dropped, zero_group_kept, zero_scale_kept, nan_scale_skipped,
+    normalised_scales, normalised_c, infinity_times_zero, plus_infinity_wins,
+    cancelled_group_dropped, zero_scale_kept, nan_scale_skipped,
     saturation_per_product, saturation_swapped, symmetric_saturation, signedness_of_b,
     sorted_indices, unselected_nan,
 };
