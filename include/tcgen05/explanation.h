@@ -32,7 +32,7 @@ struct Explanation {
         };
 
         Source source = Source::product;
-        std::size_t k = 0;       ///< The logical k of a product, or of a group's first.
+        std::size_t k = 0;       ///< The logical k (a group's first), or the step it comes from.
         std::size_t last_k = 0;  ///< The logical k of a group's last product.
         std::uint32_t a = 0;     ///< The words that a product multiplies.
         std::uint32_t b = 0;
@@ -46,7 +46,7 @@ struct Explanation {
         int lost_bits = 0;    ///< How many of its set bits lie below 2^(E-F).
     };
 
-    /// One fused sum, or one integer instruction.
+    /// One sum, or one integer instruction. Additions that only pass a term on are left out.
     struct Step {
         enum class Role {
             fused = 0,
@@ -60,17 +60,17 @@ struct Explanation {
         Role role = Role::fused;
         std::size_t instruction = 0;  ///< Counted from 0.
         std::vector<Term> terms;      ///< Zero products are not terms, and are left out.
-        /// E, unless there is no term or a special value decides. If no term sets it, Emin did.
+        /// A window's E, unless it has no term or a special one. If no term sets it, Emin did.
         std::optional<int> e;
         int fraction_bits = 0;  ///< F.
-        ExactValue sum;         ///< The sum of the terms' `kept` values.
+        ExactValue sum;         ///< Of the terms' `kept` values, after any wrap.
         Rounding rounding = Rounding::toward_zero;
         int result_bits = 0;
         std::uint32_t word = 0;
         double rounding_error = 0;  ///< The word's value less `sum`.
     };
 
-    /// An operand with nonzero low bits that the tensor core ignores.
+    /// An operand or a C that the unit reads as another number: a tf32, or a flushed subnormal.
     struct DroppedBits {
         char operand = 'a';
         std::size_t k = 0;
@@ -83,7 +83,7 @@ struct Explanation {
     std::optional<Datapath> datapath;  ///< The one in use. Integer operations have none.
     std::size_t k = 0;
     int c_shift = 0;
-    std::vector<DroppedBits> dropped;  ///< Of tf32 operands.
+    std::vector<DroppedBits> dropped;
     std::vector<Step> steps;
     std::uint32_t word = 0;  ///< What `dot` returns.
 
@@ -91,7 +91,7 @@ struct Explanation {
     /// to nearest even. An integer sum is wrapped or saturated once.
     double exact = 0;
     std::uint32_t exact_word = 0;
-    /// The steps between `word` and `exact_word`, positive if `word` is greater. None for a NaN.
+    /// The steps from `exact_word` up to `word`. None for a NaN, or floats of opposite signs.
     std::optional<std::int64_t> ulps;
 };
 

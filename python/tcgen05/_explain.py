@@ -25,7 +25,7 @@ class Term:
     """A product, a group of FP4 products, C, or the result carried from an earlier step."""
 
     source: Literal["product", "group", "c", "carried"]
-    k: int
+    k: int  #: If it is carried, the index of its step.
     last_k: int
     a: int | None  #: The words that a product multiplies.
     b: int | None
@@ -41,9 +41,9 @@ class Term:
 
 @dataclasses.dataclass(frozen=True)
 class Step:
-    """One fused sum, or one integer instruction."""
+    """One sum, or one integer instruction."""
 
-    role: Literal["fused", "final_addition", "integer"]
+    role: Literal["fused", "final_addition", "integer", "exact", "partial", "late_c"]
     instruction: int
     terms: list[Term]
     e: int | None
@@ -51,15 +51,19 @@ class Step:
     sum: Exact
     rounding: Rounding
     result_bits: int
-    word: int
+    word: int | None  #: A partial sum has none.
     rounding_error: float
+    wrap: float  #: What a wrap of the accumulator added to the sum.
+    sticky: bool
+    overflows: bool
+    flushed: bool
 
 
 @dataclasses.dataclass(frozen=True)
 class DroppedBits:
-    """A tf32 operand that the tensor core reads as another number than its word suggests."""
+    """An input that the unit reads as another number: a tf32, or a flushed subnormal."""
 
-    operand: Literal["a", "b"]
+    operand: Literal["a", "b", "c"]
     k: int
     word: int
     used: int
@@ -109,7 +113,7 @@ def _step(step: dict[str, Any]) -> Step:
         Term(**term | {"value": _exact(term["value"]), "kept": _exact(term["kept"])})
         for term in step["terms"]
     ]
-    step["sum"], step["word"] = _exact(step["sum"]), int(step["word"], 16)
+    step["sum"], step["word"] = _exact(step["sum"]), step["word"] and int(step["word"], 16)
     step["rounding_error"] = float(step["rounding_error"])
     return Step(**step)
 

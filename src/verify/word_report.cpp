@@ -9,6 +9,7 @@
 #include "io/hex_words.h"
 #include "machine/own_datapath.h"
 #include "verify/explain/nearby_rules.h"
+#include "verify/explain/wording.h"
 
 namespace tcgen05::io {
 namespace {
@@ -61,18 +62,27 @@ Json list_json(const Items& items, ToJson item_json) {
     return list;
 }
 
-Json step_json(const Explanation::Step& step, const Operation& operation) {
+Json step_json(const Explanation& explanation, std::size_t index) {
+    const Explanation::Step& step = explanation.steps[index];
+    const Operation& operation = explanation.operation;
+    const wording::Effects effects = wording::effects_of(explanation, index);
+    const bool has_word = step.role != Explanation::Step::Role::partial;
     constexpr std::array<std::string_view, 6> roles{"fused", "final_addition", "integer",
                                                     "exact", "partial",        "late_c"};
-    Json json = Json::object({{"role", roles.at(static_cast<std::size_t>(step.role))},
-                              {"instruction", step.instruction},
-                              {"e", step.e},
-                              {"fraction_bits", step.fraction_bits},
-                              {"sum", value_json(step.sum)},
-                              {"rounding", name(step.rounding)},
-                              {"result_bits", step.result_bits},
-                              {"word", format_word(step.word, info(operation.d_type).bits)},
-                              {"rounding_error", real_json(step.rounding_error)}});
+    Json json = Json::object(
+        {{"role", roles.at(static_cast<std::size_t>(step.role))},
+         {"instruction", step.instruction},
+         {"e", step.e},
+         {"fraction_bits", step.fraction_bits},
+         {"sum", value_json(step.sum)},
+         {"rounding", name(step.rounding)},
+         {"result_bits", step.result_bits},
+         {"word", has_word ? Json(format_word(step.word, info(operation.d_type).bits)) : Json()},
+         {"rounding_error", real_json(step.rounding_error)},
+         {"wrap", effects.wrap},
+         {"sticky", effects.sticky},
+         {"overflows", effects.overflows},
+         {"flushed", effects.flushed}});
     json.set("terms", list_json(step.terms, [&](const Explanation::Term& term) {
                  return term_json(term, operation);
              }));
@@ -101,15 +111,17 @@ Json explanation_json(const Explanation& explanation) {
                       {"exact", real_json(explanation.exact)},
                       {"exact_word", format_word(explanation.exact_word, bits)},
                       {"ulps", explanation.ulps}});
-    json.set("dropped", list_json(explanation.dropped, [](const Explanation::DroppedBits& each) {
+    json.set("dropped", list_json(explanation.dropped, [&](const Explanation::DroppedBits& each) {
+                 const int width = info(wording::format_of(each, explanation.operation)).bits;
                  return Json::object({{"operand", std::string(1, each.operand)},
                                       {"k", each.k},
-                                      {"word", format_word(each.word, 32)},
-                                      {"used", format_word(each.used, 32)}});
+                                      {"word", format_word(each.word, width)},
+                                      {"used", format_word(each.used, width)}});
              }));
-    json.set("steps", list_json(explanation.steps, [&](const Explanation::Step& step) {
-                 return step_json(step, explanation.operation);
-             }));
+    Json steps = Json::array();
+    for (std::size_t i = 0; i < explanation.steps.size(); ++i)
+        steps.append(step_json(explanation, i));
+    json.set("steps", std::move(steps));
     return json;
 }
 

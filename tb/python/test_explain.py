@@ -29,11 +29,14 @@ def test_the_steps_add_up(op, arch):
         found = {term.k: term.value for term in terms if term.source == "product"}
         assert found == {k: product for k, product in enumerate(products) if product}
         for step in why.steps:
+            assert step.sum == sum(term.kept for term in step.terms)
+            if step.role == "final_addition":
+                assert [t.kept for t in step.terms] == [t.value for t in step.terms]
+                continue
             unit = Fraction(2) ** (step.e - step.fraction_bits)
             assert step.e == max(term.exponent for term in step.terms)
             assert [t.kept for t in step.terms] == [int(t.value / unit) * unit for t in step.terms]
             assert [t.lost for t in step.terms] == [t.value - t.kept for t in step.terms]
-            assert step.sum == sum(term.kept for term in step.terms)
 
 
 def test_a_rule_can_be_run():

@@ -94,14 +94,14 @@ private:
             record(terms, sum, role).fraction_bits = window.fraction_bits;
             if (has_e && !special) record_->back().e = sum.exponent;
         }
-        return {sum, {Term::Source::carried}, has_e};
+        return {sum, latest_sum(record_), has_e};
     }
 
     Addend exactly(Addends terms, Step::Role role = Step::Role::exact) const {
         const std::optional<Number> special = special_sum(terms);
         const Number sum = special ? *special : with_sign(exact_sum(terms), terms);
         if (record_ != nullptr) record(terms, sum, role);
-        return {sum, {Term::Source::carried}};
+        return {sum, latest_sum(record_)};
     }
 
     /// Gives a sum of zero the sign that IEEE does.
@@ -122,9 +122,7 @@ private:
         return word;
     }
 
-    Addend rounded(const Addend& sum) const {
-        return {unpack(format_, word_of(sum)), {Term::Source::carried}};
-    }
+    Addend rounded(const Addend& sum) const { return {unpack(format_, word_of(sum)), sum.origin}; }
 
     RecordedStep& record(Addends terms, const Number& sum, Step::Role role) const {
         RecordedStep& step = record_->emplace_back();

@@ -15,7 +15,7 @@ namespace tcgen05 {
 using Term = Explanation::Term;
 using Step = Explanation::Step;
 
-/// Where a term comes from. Here k counts stored elements.
+/// Where a term comes from. Here k counts stored elements, or recorded sums if it is carried.
 struct TermOrigin {
     Term::Source source = Term::Source::product;
     std::size_t k = 0;
@@ -42,5 +42,10 @@ struct RecordedStep {
     int result_bits = 0;
     std::optional<std::uint32_t> word;  ///< None if the sum goes on unrounded.
 };
+
+/// The origin of a term that the latest sum gave.
+inline TermOrigin latest_sum(const std::vector<RecordedStep>* record) {
+    return {Term::Source::carried, record != nullptr && !record->empty() ? record->size() - 1 : 0};
+}
 
 }  // namespace tcgen05

@@ -58,7 +58,8 @@ public:
         for (std::size_t begin = 0; begin < problem_.depth; begin += problem_.instruction_depth) {
             const std::size_t end = std::min(begin + problem_.instruction_depth, problem_.depth);
             const std::size_t recorded = record_ != nullptr ? record_->size() : 0;
-            const TermOrigin origin{begin == 0 ? Term::Source::c : Term::Source::carried};
+            const TermOrigin origin =
+                begin == 0 ? TermOrigin{Term::Source::c} : latest_sum(record_);
             if (problem_.is_integer()) {
                 word = integer_instruction(begin, end, word, origin);
             } else if (path_.schedule == Schedule::chain) {
@@ -117,14 +118,14 @@ private:
             std::size_t count = 0;
             while (k_of(count) < end) ++count;
             if (count == 0) continue;
-            partial = steps(count, addend(partial), [&](std::size_t i) {
+            partial = steps(count, addend(partial, latest_sum(record_)), [&](std::size_t i) {
                 const std::size_t k = k_of(i);
                 return product(k, normalised(a(k), f16_exponent), normalised(b(k), f16_exponent));
             });
         }
         const Datapath last = final_addition(path_, problem_.d_format);
         return StepAdder(last, problem_.d_format, record_)
-            .addition(addend(partial), c, Step::Role::final_addition);
+            .addition(addend(partial, latest_sum(record_)), c, Step::Role::final_addition);
     }
 
     /// Adds `count` terms to C, a step at a time. Each step's word is the next one's C.
@@ -146,7 +147,7 @@ private:
             }
             const std::uint32_t word = adder.step({room.terms.data(), &room.terms[positions]}, c);
             if (first + length >= count) return word;
-            c = addend(word);
+            c = addend(word, latest_sum(record_));
         }
     }
 
@@ -189,8 +190,7 @@ private:
     }
 
     /// A word of D's format, as the C of a step.
-    Addend addend(std::uint32_t word, const TermOrigin& origin = {Term::Source::carried},
-                  int shift = 0) const {
+    Addend addend(std::uint32_t word, const TermOrigin& origin, int shift = 0) const {
         Number c = input(problem_.d_format, word, path_.flush_c);
         c.exponent -= shift;
         return {c, origin};
@@ -198,11 +198,7 @@ private:
 
     Number operand(const FormatInfo& format, std::uint32_t word) const {
         if (format.dropped_bits != 0 && path_.tf32_rounding != Rounding::toward_zero) {
-            const Number whole = unpack(info(Format::f32), word);
-            if (!whole.is_finite()) return whole;
-            word = make_word(format, whole.negative,
-                             static_cast<std::uint32_t>(round_magnitude(
-                                 format, whole, format.fraction_bits, path_.tf32_rounding)));
+            word = as_tf32(word, path_.tf32_rounding);
         }
         return input(format, word, path_.flush_operands);
     }
@@ -237,6 +233,20 @@ private:
 };
 
 }  // namespace
+
+std::uint32_t as_tf32(std::uint32_t word, Rounding rounding) {
+    const FormatInfo& format = info(Format::tf32);
+    const Number whole = unpack(info(Format::f32), word);
+    if (whole.is_finite()) {
+        const std::uint64_t magnitude =
+            round_magnitude(format, whole, format.fraction_bits, rounding);
+        return make_word(format, whole.negative, static_cast<std::uint32_t>(magnitude));
+    }
+    // Cutting can leave a NaN without a fraction, which is an infinity. Rounding keeps it a NaN.
+    const std::uint32_t top = word & ~low_bits(format.dropped_bits);
+    const bool loses_nan = whole.is_nan() && !unpack(format, top).is_nan();
+    return loses_nan && rounding != Rounding::toward_zero ? top | 1U << format.dropped_bits : top;
+}
 
 std::uint32_t reference_word(const Problem& problem, std::size_t row, std::size_t column,
                              std::vector<RecordedStep>* record) {

@@ -13,4 +13,7 @@ namespace tcgen05 {
 std::uint32_t reference_word(const Problem& problem, std::size_t row, std::size_t column,
                              std::vector<RecordedStep>* record = nullptr);
 
+/// The tf32 word that an operand's 32 bits act as.
+std::uint32_t as_tf32(std::uint32_t word, Rounding rounding);
+
 }  // namespace tcgen05

@@ -20,9 +20,26 @@ inline int lowest_set_bit(const ExactValue& value) {
     return value.unit + top_bit(value.magnitude & (0 - value.magnitude));
 }
 
-inline Number number_of(const Term& term) {
-    return {static_cast<Number::Class>(term.value.category), term.value.negative,
-            term.value.magnitude, term.exponent, term.exponent - term.value.unit};
+inline Number number_of(const ExactValue& value) {
+    return {static_cast<Number::Class>(value.category), value.negative, value.magnitude,
+            value.unit};
+}
+
+inline bool is_finite(const ExactValue& value) {
+    return value.category == ExactValue::Category::finite;
+}
+
+inline bool is_subnormal(const Number& word) {
+    return word.is_finite() && !word.is_zero() && word.normal_exponent() < word.exponent;
+}
+
+/// The steps from one word up to another. None for a NaN, or for floats of opposite signs.
+inline std::optional<std::int64_t> ulps_between(const FormatInfo& format, std::uint32_t from,
+                                                std::uint32_t to) {
+    const std::optional<std::int64_t> start = rank_of(format, from);
+    const std::optional<std::int64_t> end = rank_of(format, to);
+    if (!start || !end || (!format.is_integer() && *start * *end < 0)) return std::nullopt;
+    return *end - *start;
 }
 
 /// As the core's, but special values may be among the numbers.

@@ -2,7 +2,7 @@
 #include "verify/explain/nearby_rules.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
 
 #include <tcgen05/explain.h>
 #include <tcgen05/mma.h>
@@ -12,6 +12,8 @@
 #include "core/arithmetic/problem.h"
 #include "core/arithmetic/rules.h"
 #include "core/support/text.h"
+#include "verify/explain/differences.h"
+#include "verify/explain/exact_value.h"
 #include "verify/explain/operands.h"
 #include "verify/explain/other_rules.h"
 #include "verify/explain/targets.h"
@@ -30,42 +32,52 @@ std::optional<std::uint32_t> word_if_legal(const Request& request, std::size_t r
 }
 
 struct FieldChange {
-    std::string_view field;
-    std::string value;
-    std::function<void(Datapath&)> apply;
-
-    std::string description() const { return concat(field, ' ', value); }
+    const DatapathField* field;
+    FieldValue value;
 };
 
-/// Changes of one field, with the widths only within `reach` of the present ones.
-std::vector<FieldChange> changes_near(const Datapath& path, int reach) {
-    std::vector<FieldChange> changes;
-    const auto add = [&](std::string_view field, auto member, auto value, auto text) {
-        if (path.*member == value) return;
-        changes.push_back({field, concat(text), [=](Datapath& other) { other.*member = value; }});
-    };
-    for (int bits = path.fraction_bits - reach; bits <= path.fraction_bits + reach; ++bits) {
-        add("fraction_bits", &Datapath::fraction_bits, bits, bits);
-    }
-    for (const Rounding mode :
-         {Rounding::toward_zero, Rounding::nearest_even, Rounding::down, Rounding::up}) {
-        add("rounding", &Datapath::rounding, mode, name(mode));
-        add("alignment", &Datapath::alignment, mode, name(mode));
-    }
-    for (int length = max_step_length; length >= 1; length /= 2) {
-        add("step_length", &Datapath::step_length, length, length);
-        add("group_size", &Datapath::group_size, length, length);
-    }
-    add("min_exponent", &Datapath::min_exponent, std::optional<int>(), "none");
-    if (path.min_exponent) {
-        for (const int floor : {*path.min_exponent - 1, *path.min_exponent + 1}) {
-            add("min_exponent", &Datapath::min_exponent, floor, floor);
+/// A number of bits, whose neighbouring values often give the same word.
+bool is_width(const DatapathField& field) {
+    return field.name.find("_bits") != std::string_view::npos;
+}
+
+/// The fields that are also tried two at a time.
+constexpr std::array<std::string_view, 12> paired_fields{
+    "fraction_bits", "accumulator_bits", "rounding",  "alignment", "step_length", "group_size",
+    "min_exponent",  "schedule",         "summation", "c_entry",   "sticky",      "zero_sign"};
+
+/// Such as "fraction_bits 24". A value that is a mere name or switch also gets its meaning.
+std::string described(const DatapathField& field, const Datapath& path, Format d_type) {
+    constexpr std::array<std::string_view, 9> plain{"step_length", "fraction_bits", "min_exponent",
+                                                    "group_size",  "alignment",     "rounding",
+                                                    "result_bits", "schedule",      "nan_word"};
+    std::string text = concat(field.name, ' ', spelled_value(field, path));
+    if (std::find(plain.begin(), plain.end(), field.name) != plain.end()) return text;
+    return concat(text, " (", field_in_words(field, path, d_type), ')');
+}
+
+/// The values worth trying for a field. The present one may be among them.
+std::vector<FieldValue> values_near(const DatapathField& field, const Datapath& path) {
+    std::vector<FieldValue> values;
+    const auto add_range = [&](int first, int last) {
+        for (int value = std::max(first, field.lowest); value <= std::min(last, field.highest);
+             ++value) {
+            values.emplace_back(value);
         }
+    };
+    if (field.may_be_none) values.emplace_back();
+    if (field.name == "fraction_bits") {
+        add_range(path.fraction_bits - 3, path.fraction_bits + 3);
+    } else if (field.name == "accumulator_bits") {
+        add_range(path.fraction_bits + 3, path.fraction_bits + 10);
+    } else if (field.name == "min_exponent") {
+        if (path.min_exponent) add_range(*path.min_exponent - 1, *path.min_exponent + 1);
+    } else if (field.lowest == 1) {  // A count of products.
+        for (int count = field.highest; count >= 1; count /= 2) values.emplace_back(count);
+    } else {
+        add_range(field.lowest, field.highest);
     }
-    for (const Schedule schedule : {Schedule::chain, Schedule::split_then_add}) {
-        add("schedule", &Datapath::schedule, schedule, name(schedule));
-    }
-    return changes;
+    return values;
 }
 
 class RuleSearch {
@@ -80,13 +92,14 @@ public:
             if (gives_them({}, target)) rules_.push_back({name(target), target, {}});
         }
         if (!format_.is_integer()) {
-            try_widths("fraction_bits", &Datapath::fraction_bits, max_fraction_bits);
-            try_widths("result_bits", &Datapath::result_bits, format_.fraction_bits);
-            for (const FieldChange& change : changes_near(path_, 0)) try_changes({change});
+            for (const DatapathField& field : fields_) try_field(field);
             try_scalar_loop();
         }
         try_mistakes();
-        if (!format_.is_integer() && rules_.empty()) try_pairs();
+        if (format_.is_integer() || !rules_.empty()) return rules_;
+        try_named_datapaths();
+        try_pairs();
+        if (rules_.empty()) try_near_wrap();
         return rules_;
     }
 
@@ -100,20 +113,38 @@ private:
         });
     }
 
+    void try_field(const DatapathField& field) {
+        if (field.name == "nan_word") {
+            const std::uint32_t got = words_.front().got;
+            if (!unpack(format_, got).is_nan()) return;
+            const std::uint32_t fraction = (got & low_bits(format_.fraction_bits))
+                                           << (23 - format_.fraction_bits);
+            const std::uint32_t sign = got >> (format_.bits - 1) << 31;
+            return try_changes({{&field, static_cast<int>(sign | 0x7f800000 | fraction)}});
+        }
+        if (is_width(field)) return try_widths(field);
+        for (const FieldValue value : values_near(field, path_)) try_changes({{&field, value}});
+    }
+
     /// A run of widths is one rule, and stands for its member nearest to the present width.
-    void try_widths(std::string_view field, int Datapath::*member, int widest) {
+    void try_widths(const DatapathField& field) {
+        if (field.may_be_none) try_changes({{&field, std::nullopt}});
+        // An accumulator that cannot hold one term gives small words by chance.
+        const bool is_accumulator = field.name == "accumulator_bits";
+        const int widest = field.name == "result_bits" ? format_.fraction_bits : field.highest;
         Datapath path = path_;
-        int first = 1;
-        for (int width = 1; width <= widest + 1; ++width) {
-            path.*member = width;
+        int first = is_accumulator ? path_.fraction_bits + 3 : field.lowest;
+        for (int width = first; width <= widest + 1; ++width) {
+            field.set(path, width);
             if (width <= widest && gives_them(path)) continue;
             if (first < width) {
                 const int last = width - 1;
-                path.*member = std::clamp(path_.*member, first, last);
-                rules_.push_back(
-                    {concat(field, ' ', first, first < last ? concat(" to ", last) : ""),
-                     {},
-                     path});
+                field.set(path, std::clamp(field.get(path_).value_or(last), first, last));
+                rules_.push_back({first < last ? concat(field.name, ' ', first, " to ", last,
+                                                        is_accumulator ? " (the sum wraps)" : "")
+                                               : described(field, path, d_type()),
+                                  {},
+                                  path});
             }
             first = width + 1;
         }
@@ -121,16 +152,26 @@ private:
 
     void try_changes(const std::vector<FieldChange>& changes) {
         Datapath path = path_;
+        for (const auto& [field, value] : changes) {
+            if (field->get(path) == value) return;
+            field->set(path, value);
+        }
+        if (!gives_them(path)) return;
         std::string description;
         for (const FieldChange& change : changes) {
-            change.apply(path);
-            description += (description.empty() ? "" : " with ") + change.description();
+            description +=
+                (description.empty() ? "" : " with ") + described(*change.field, path, d_type());
         }
-        if (gives_them(path)) rules_.push_back({description, {}, path});
+        rules_.push_back({description, {}, path});
     }
 
     void try_pairs() {
-        const std::vector<FieldChange> changes = changes_near(path_, 3);
+        std::vector<FieldChange> changes;
+        for (const std::string_view name : paired_fields) {
+            const DatapathField& field = datapath_field(name);
+            for (const FieldValue value : values_near(field, path_))
+                changes.push_back({&field, value});
+        }
         for (auto first = changes.begin(); first != changes.end(); ++first) {
             for (auto second = first + 1; second != changes.end(); ++second) {
                 if (first->field != second->field) try_changes({*first, *second});
@@ -138,10 +179,46 @@ private:
         }
     }
 
+    void try_named_datapaths() {
+        const Operation& operation = words_.front().operands.operation;
+        for (const NamedDatapath& unit : named_datapaths()) {
+            if (!has_operation(unit, operation)) continue;
+            const Datapath path = named_datapath(unit.name, operation);
+            if (gives_them(path))
+                rules_.push_back(
+                    {concat("the datapath ", unit.name, " (", unit.unit, ')'), {}, path});
+        }
+    }
+
+    /// A wrap moves a word so far that it shows whatever else differs in the last bits.
+    void try_near_wrap() {
+        constexpr int near = 16;
+        Datapath path = path_;
+        const auto is_near = [&](const GotWord& word) {
+            Request request = word.operands.request();
+            const std::uint32_t own = dot(request);
+            request.datapath = path;
+            const std::uint32_t wrapped = dot(request);
+            const auto are_near = [&](std::uint32_t other) {
+                return std::abs(ulps_between(format_, wrapped, other).value_or(near + 1)) <= near;
+            };
+            return are_near(word.got) && !are_near(own);
+        };
+        for (const FieldValue bits : values_near(datapath_field("accumulator_bits"), path_)) {
+            path.accumulator_bits = bits;
+            if (!bits || !std::all_of(words_.begin(), words_.end(), is_near)) continue;
+            rules_.push_back({concat("a sum that wraps as with accumulator_bits ", *bits,
+                                     ", and something else in its last bits"),
+                              {},
+                              {}});
+        }
+    }
+
+    Format d_type() const { return words_.front().operands.operation.d_type; }
+
     void try_scalar_loop() {
         Datapath path = ieee_addition(format_);
-        path.step_length = 1;
-        path.fraction_bits = max_fraction_bits;
+        path.summation = Summation::serial;
         if (!gives_them(path)) return;
         rules_.push_back(
             {"one addition for each product, to nearest even, as in a CPU's loop", {}, path});
@@ -163,6 +240,7 @@ private:
     const std::vector<GotWord>& words_;
     const FormatInfo& format_;
     Datapath path_;
+    std::vector<DatapathField> fields_ = datapath_fields();
     std::vector<NearbyRule> rules_;
 };
 

@@ -7,38 +7,11 @@
 
 #include "core/arithmetic/adder.h"
 #include "core/arithmetic/problem.h"
-#include "core/arithmetic/reference.h"
 #include "core/arithmetic/sparsity.h"
 #include "verify/explain/wording.h"
 
 namespace tcgen05 {
 namespace {
-
-using WordChange = std::uint32_t (*)(const FormatInfo&, std::uint32_t);
-
-std::uint32_t subnormal_flushed(const FormatInfo& format, std::uint32_t word) {
-    const Number number = unpack(format, word);
-    const bool is_subnormal = number.significand >> format.fraction_bits == 0;
-    return is_subnormal ? make_word(format, number.negative, 0) : word;
-}
-
-/// Ties go away from zero, as in PTX's `cvt.rna`, or to even.
-template <bool to_even>
-std::uint32_t rounded_to_tf32(const FormatInfo& format, std::uint32_t word) {
-    if (!unpack(format, word).is_finite()) return word;
-    const std::uint32_t below_half = low_bits(format.dropped_bits - 1);
-    return word + below_half + (to_even ? word >> format.dropped_bits & 1 : 1);
-}
-
-std::uint32_t word_from_changed_elements(TestVector operands, WordChange change) {
-    const auto apply = [&](Format format, const MutableView& row) {
-        for (std::size_t k = 0; k < row.columns; ++k)
-            row.set(0, k, change(info(format), row.get(0, k)));
-    };
-    apply(operands.operation.a_type, operands.a);
-    apply(operands.operation.b_type, operands.b.view().transposed());
-    return dot(operands.request());
-}
 
 /// A scale whose exponent field is 0 counts as zero: ue8m0's 2^-127, or a subnormal of ue4m3.
 std::uint32_t word_with_smallest_scales_as_zero(TestVector operands, const FormatInfo& scale) {
@@ -94,11 +67,7 @@ public:
         without_c.c = {};
         const std::uint32_t products = dot(without_c);
         if (own_.datapath) {
-            try_encodings();
-            try_operands();
-            if (own_.c_shift == 0 && own_.datapath->schedule == Schedule::chain) {
-                try_adders(*own_.datapath, products);
-            }
+            try_floats(*own_.datapath, products);
         } else {
             try_integers();
         }
@@ -116,54 +85,17 @@ private:
         if (word == got_) found_.emplace_back(description);
     }
 
-    void try_encodings() {
-        const Number ours = unpack(format_, own_.word);
-        const Number theirs = unpack(format_, got_);
-        if (ours.is_nan() && theirs.is_nan()) found_.emplace_back("another NaN word");
-        if (ours.is_zero() && theirs.is_zero()) found_.emplace_back("a zero that keeps its sign");
-        const bool overflows =
-            std::any_of(own_.steps.begin(), own_.steps.end(),
-                        [](const Step& step) { return std::isinf(step.rounding_error); });
-        if (overflows && !ours.is_nan()) {
-            attempt("an overflow that gives the largest finite number",
-                    make_word(format_, ours.negative, largest_magnitude(format_)));
-        }
-        if (theirs.is_zero() && !ours.is_zero() && ours.is_finite() &&
-            ours.normal_exponent() < format_.min_exponent()) {
-            found_.emplace_back("a subnormal result flushed to zero");
-        }
-    }
-
-    void try_operands() {
-        const auto changed = [&](WordChange change) {
-            return word_from_changed_elements(operands_, change);
-        };
-        attempt("subnormal operands flushed to zero", changed(subnormal_flushed));
-        if (!own_.dropped.empty()) {
-            attempt("operands rounded to tf32, to nearest even", changed(rounded_to_tf32<true>));
-            attempt("operands rounded to tf32, ties away from zero",
-                    changed(rounded_to_tf32<false>));
-        }
+    void try_floats(const Datapath& path, std::uint32_t products) {
         if (const std::optional<Format> scale = own_.operation.scale_type) {
             attempt(scale == Format::ue8m0 ? "the scale 00 read as zero, not as 2^-127"
                                            : "subnormal scales flushed to zero",
                     word_with_smallest_scales_as_zero(operands_, info(*scale)));
         }
-    }
-
-    void try_adders(const Datapath& path, std::uint32_t products) {
-        const auto with = [&](auto change) {
-            Request request = request_;
-            change(request.datapath.emplace(path));
-            return dot(request);
-        };
+        if (own_.c_shift != 0 || path.schedule != Schedule::chain) return;
+        // Unlike `CEntry::after_rounding`, once for all of K and with a rounding of its own.
         attempt("C added afterwards, to nearest even",
                 StepAdder(ieee_addition(format_), format_, nullptr)
                     .addition({unpack(format_, products)}, {unpack(format_, c_)}));
-        attempt("products normalised before they are aligned",
-                with([](Datapath& own) { own.normalise = Normalise::products; }));
-        attempt("zero products that have a say in E",
-                with([](Datapath& own) { own.zero_terms = true; }));
     }
 
     /// Every target with an integer operation has all its signs and both kinds of overflow.

@@ -55,28 +55,30 @@ std::string aligned_rows(const std::vector<TextRow>& rows, std::optional<std::si
 /// The bit positions of one step's drawing: the window, a bar, and the first bits beyond it.
 class BitColumns {
 public:
-    BitColumns(const Step& step, int e)
-        : e_(e), top_(e), unit_(e - step.fraction_bits), bottom_(unit_) {
+    /// The bar follows the bit 2^`unit`.
+    BitColumns(const Step& step, const ExactValue& result, int unit)
+        : e_(step.e), top_(step.e.value_or(unit)), unit_(unit), bottom_(unit) {
         constexpr int most_beyond = 12;
         include(step.sum);
-        for (const Term& term : step.terms) {
-            include(term.value);
-            if (term.lost_bits > 0) bottom_ = std::min(bottom_, lowest_set_bit(term.value));
-        }
+        include(result);
+        for (const Term& term : step.terms) include(term.value);
         bottom_ = std::max(bottom_, unit_ - most_beyond);
     }
 
-    void include(const ExactValue& value) {
-        if (value.magnitude != 0) top_ = std::max(top_, top_of(value));
-    }
+    /// An exact sum that cancels can span hundreds of bits.
+    bool is_too_wide() const { return top_ - unit_ > 80; }
 
     std::string heading() const {
-        return concat(std::string(static_cast<std::size_t>(top_ - e_) + 1, ' '), 'E',
-                      std::string(static_cast<std::size_t>(e_ - unit_), '-'), '|');
+        if (is_too_wide()) return {};
+        const auto width = static_cast<std::size_t>(top_ - unit_) + 2;
+        const std::string window =
+            e_ ? 'E' + std::string(static_cast<std::size_t>(*e_ - unit_), '-') : "";
+        return std::string(width - window.size(), ' ') + window + '|';
     }
 
     /// Dots stand for the zeros before the first set bit and after the last.
     std::string draw(const ExactValue& value) const {
+        if (!is_finite(value) || is_too_wide()) return {};
         const bool is_zero = value.magnitude == 0;
         const int first = is_zero ? bottom_ - 1 : top_of(value);
         const int last = is_zero ? top_ : lowest_set_bit(value);
@@ -91,7 +93,13 @@ public:
     }
 
 private:
-    int e_;
+    void include(const ExactValue& value) {
+        if (!is_finite(value) || value.magnitude == 0) return;
+        top_ = std::max(top_, top_of(value));
+        bottom_ = std::min(bottom_, lowest_set_bit(value));
+    }
+
+    std::optional<int> e_;
     int top_;
     int unit_;
     int bottom_;
@@ -99,7 +107,8 @@ private:
 
 /// The words that a product or a group comes from, to look for in a design's signals.
 std::string term_words(const Term& term, const Operation& operation) {
-    if (wording::is_addend(term.source)) return {};
+    if (term.source == Term::Source::carried) return concat("step ", term.k + 1);
+    if (term.source == Term::Source::c) return {};
     const auto pair = [](Format left, std::uint32_t a, Format right, std::uint32_t b) {
         return wording::word_digits(left, a) + " x " + wording::word_digits(right, b);
     };
@@ -116,67 +125,101 @@ std::string term_note(const Term& term) {
     return concat(term.sets_e ? "sets E, " : "", "loses ", term.lost);
 }
 
-std::string result_note(const Step& step, const Number& word, const FormatInfo& format) {
-    if (!word.is_finite()) return "overflows";
-    if (wording::rounding_change(step) == 0) return {};
-    const bool is_subnormal = word.significand >> format.fraction_bits == 0;
+std::string result_note(const Step& step, const wording::Effects& effects,
+                        const FormatInfo& format) {
+    if (effects.overflows) return "overflows";
+    if (effects.flushed) return "flushed";
+    if (step.rounding_error == 0) return {};
+    const bool is_tiny = unpack(format, step.word).significand >> format.fraction_bits == 0;
     return concat("rounded ", rounding_in_words(step.rounding), ", ",
-                  is_subnormal ? concat("in units of 2^", format.min_exponent() - step.result_bits)
-                               : concat(step.result_bits, " fraction bits"));
+                  is_tiny ? concat("in units of 2^", format.min_exponent() - step.result_bits)
+                          : concat(step.result_bits, " fraction bits"));
 }
 
-std::string draw_fused(const Step& step, int e, const Operation& operation) {
-    const Format format = operation.d_type;
-    const Number word = unpack(info(format), step.word);
-    const ExactValue result{
-        {}, word.negative, word.is_finite() ? word.significand : 0, word.unit()};
-    BitColumns columns(step, e);
-    columns.include(result);
-    std::vector<TextRow> rows{{"term", "words", "exponent", columns.heading(), "value", ""}};
-    for (const Term& term : step.terms) {
-        rows.push_back({wording::label(term), term_words(term, operation), concat(term.exponent),
-                        columns.draw(term.value), wording::decimal(term.value.to_double()),
-                        step.role == Step::Role::fused ? term_note(term) : ""});
+/// What kind of sum a step of finite floats is.
+std::string step_heading(const Step& step, const wording::Effects& effects, const Datapath& path) {
+    const bool partial = step.role == Step::Role::partial;
+    if (step.role == Step::Role::final_addition) return "an IEEE addition, which rounds once.";
+    if (!step.e)
+        return partial ? "an exact sum, which goes on unrounded." : "an exact sum, rounded once.";
+    const int e = *step.e;
+    if (step.role == Step::Role::late_c) {
+        return concat("E = ", e, ", so the products' sum is cut ",
+                      rounding_in_words(path.late_alignment), " at 2^", e - step.fraction_bits,
+                      ", and C at 2^", e - path.late_c_bits, '.');
     }
-    rows.push_back(
-        {"sum", "", "", columns.draw(step.sum), wording::decimal(step.sum.to_double()), ""});
-    rows.push_back({"result", "", "", word.is_finite() ? columns.draw(result) : "",
-                    wording::decimal(decode(format, step.word)),
-                    result_note(step, word, info(format))});
-    if (step.role == Step::Role::final_addition) {
-        return "an IEEE addition, which rounds once.\n" + aligned_rows(rows, 2);
-    }
-    return concat("E = ", e, wording::is_on_floor(step) ? ", the floor Emin" : "",
+    return concat(effects.pre_adds ? "products added first. " : "", "E = ", e,
+                  wording::is_on_floor(step) ? ", the floor Emin" : "",
                   ", F = ", step.fraction_bits, ", so terms keep their bits down to 2^",
-                  e - step.fraction_bits, ".\n", aligned_rows(rows, 2));
+                  e - step.fraction_bits, '.');
 }
 
-std::string draw_step(const Step& step, const Operation& operation) {
-    if (step.e) return draw_fused(step, *step.e, operation);
-    if (step.terms.empty()) return "there is no term, so the result is 0.\n";
+/// The exponent of a window's last bit, or else of the last that the sum's word has room for.
+int last_place(const Step& step, const FormatInfo& format) {
+    if (step.e) return *step.e - step.fraction_bits;
+    const ExactValue& value = step.sum.magnitude != 0 ? step.sum : step.terms.front().value;
+    const int top = value.magnitude != 0 ? top_of(value) : 0;
+    return std::max(top, format.min_exponent()) - step.result_bits;
+}
+
+std::string draw_bits(const Explanation& explanation, std::size_t index, const Datapath& path) {
+    const Step& step = explanation.steps[index];
+    const Format format = explanation.operation.d_type;
+    const wording::Effects effects = wording::effects_of(explanation, index);
+    const ExactValue result = wording::outcome(step, format);
+    const BitColumns columns(step, result, last_place(step, info(format)));
+    std::vector<TextRow> rows{
+        {"term", "words", step.e ? "exponent" : "", columns.heading(), "value", ""}};
+    const auto add = [&](TextRow row, const ExactValue& value, const std::string& note) {
+        row.resize(3);
+        row.insert(row.end(), {columns.draw(value), wording::decimal(value.to_double()), note});
+        rows.push_back(std::move(row));
+    };
+    for (const Term& term : step.terms) {
+        add({wording::label(term), term_words(term, explanation.operation),
+             step.e ? concat(term.exponent) : ""},
+            term.value, term_note(term));
+    }
+    const std::string wrap =
+        effects.wrap != 0 ? "wrapped by " + wording::decimal(effects.wrap) : "";
+    add({"sum"}, step.sum,
+        concat(wrap, effects.sticky && !wrap.empty() ? ", " : "", effects.sticky ? "sticky" : ""));
+    if (step.role != Step::Role::partial)
+        add({"result"}, result, result_note(step, effects, info(format)));
+    return step_heading(step, effects, path) + '\n' + aligned_rows(rows, 2);
+}
+
+std::string draw_step(const Explanation& explanation, std::size_t index) {
+    const Step& step = explanation.steps[index];
+    const double result = wording::outcome(step, explanation.operation.d_type).to_double();
+    if (step.terms.empty()) {
+        return concat("there is no term, so the result is ", wording::decimal(result), ".\n");
+    }
+    if (explanation.datapath && is_finite(step.sum))
+        return draw_bits(explanation, index, *explanation.datapath);
     std::vector<TextRow> rows;
     const auto add = [&](const std::string& label, double value, const std::string& words = "") {
         rows.push_back({label, words, wording::decimal(value)});
     };
     for (const Term& term : step.terms) {
-        add(wording::label(term), term.value.to_double(), term_words(term, operation));
+        add(wording::label(term), term.value.to_double(), term_words(term, explanation.operation));
     }
     const bool is_integer = step.role == Step::Role::integer;
     if (is_integer) add("sum", step.sum.to_double());
-    add("result", decode(operation.d_type, step.word));
+    add("result", result);
     return (is_integer ? "exact integers.\n" : "a special value decides.\n") +
            aligned_rows(rows, 2);
 }
 
 std::string distance_between(Format format, std::uint32_t word, std::uint32_t from) {
-    const std::optional<std::int64_t> to_rank = rank_of(info(format), word);
-    const std::optional<std::int64_t> from_rank = rank_of(info(format), from);
     if (word == from) return "the same word as";
-    if (!to_rank || !from_rank) return "not comparable with";
-    const std::int64_t ulps = *to_rank - *from_rank;
-    if (ulps == 0) return "equal in value to";
-    return wording::counted(static_cast<std::uint64_t>(std::abs(ulps)), "ulp") +
-           (ulps > 0 ? " above" : " below");
+    if (std::isnan(decode(format, word)) || std::isnan(decode(format, from)))
+        return "not comparable with";
+    const std::optional<std::int64_t> ulps = ulps_between(info(format), from, word);
+    if (!ulps) return "opposite in sign to";
+    if (*ulps == 0) return "equal in value to";
+    return wording::counted(static_cast<std::uint64_t>(std::abs(*ulps)), "ulp") +
+           (*ulps > 0 ? " above" : " below");
 }
 
 }  // namespace
@@ -202,8 +245,7 @@ std::string format_explanation(const Explanation& explanation, std::size_t max_s
             index += hidden - 1;
             continue;
         }
-        text += concat("\nStep ", index + 1, " of ", count, ": ",
-                       draw_step(explanation.steps[index], explanation.operation));
+        text += concat("\nStep ", index + 1, " of ", count, ": ", draw_step(explanation, index));
     }
     return text;
 }
@@ -232,7 +274,9 @@ std::string format_rules(const Explanation& explanation, std::uint32_t got,
                               distance_between(format, got, explanation.word), " D.");
     if (got == explanation.word) return text + '\n';
     if (rules.empty()) {
-        return text + " No nearby rule gives it, so check the operands and their order.\n";
+        return text + " No nearby rule gives it.\n" +
+               "From many words, `tcgen05 diagnose` can find a datapath that differs in more "
+               "ways.\n";
     }
     text += " Each of these gives it:\n";
     for (const NearbyRule& rule : rules) text += list_item(rule.description);

@@ -48,14 +48,6 @@ inline bool is_on_floor(const Step& step) {
                         [](const Term& term) { return term.sets_e; });
 }
 
-/// What rounding changes. An IEEE addition cuts nothing, so all that it loses counts.
-inline double rounding_change(const Step& step) {
-    double change = step.rounding_error;
-    if (step.role != Step::Role::final_addition) return change;
-    for (const Term& term : step.terms) change -= term.lost;
-    return change;
-}
-
 inline std::string label(const Term& term) {
     switch (term.source) {
     case Term::Source::product:
@@ -67,6 +59,26 @@ inline std::string label(const Term& term) {
         return "carried";
     }
 }
+
+/// The format that shows all the bits of a changed input.
+inline Format format_of(const Explanation::DroppedBits& input, const Operation& operation) {
+    if (input.operand == 'c') return operation.d_type;
+    const Format format = input.operand == 'a' ? operation.a_type : operation.b_type;
+    return format == Format::tf32 ? Format::f32 : format;
+}
+
+/// What a step hands on: its word's value, or its sum if it has no word.
+ExactValue outcome(const Step& step, Format format);
+
+/// What a step does besides cutting its terms and rounding their sum.
+struct Effects {
+    bool pre_adds = false;  ///< It is a window of `Datapath::pre_add` products.
+    double wrap = 0;        ///< What a wrap of the accumulator adds to the sum.
+    bool sticky = false;    ///< Its sticky bit is set.
+    bool overflows = false;
+    bool flushed = false;  ///< Its word is zero, where gradual underflow would give another.
+};
+Effects effects_of(const Explanation& explanation, std::size_t index);
 
 /// The causes of the result, a sentence or two each.
 std::vector<std::string> findings(const Explanation& explanation);

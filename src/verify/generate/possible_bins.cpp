@@ -38,23 +38,26 @@ void add_possible_sums(BinSet& bins, const Problem& problem) {
     const auto products =
         static_cast<double>(std::min({static_cast<std::size_t>(path.step_length), problem.depth,
                                       problem.instruction_depth / (split ? 2 : 1)}));
-    const double largest_sum = products * largest_term + 2;
+    const double largest_sum =
+        products * largest_term + (path.c_entry == CEntry::with_products ? 2 : 0);
 
     const int widest_gap =
         std::max({exponents.highest - std::min(terms.lowest, d.lowest), d.highest - terms.lowest,
                   path.min_exponent.value_or(d.lowest) - d.lowest});
-    bins.add(Bin::edge_kept, widest_gap >= path.fraction_bits);
-    bins.add(Bin::edge_lost, widest_gap > path.fraction_bits);
-    bins.add(Bin::partly_cut, widest_gap > path.fraction_bits);
-    bins.add(Bin::wide_sum, std::ldexp(largest_sum, path.fraction_bits) >= 0x1p31);
+    const bool window = path.summation == Summation::window;
+    bins.add(Bin::edge_kept, window && widest_gap >= path.fraction_bits);
+    bins.add(Bin::edge_lost, window && widest_gap > path.fraction_bits);
+    bins.add(Bin::partly_cut, window && widest_gap > path.fraction_bits);
+    bins.add(Bin::wide_sum, window && std::ldexp(largest_sum, path.fraction_bits) >= 0x1p31);
 
     const int lowest_exponent = std::min(
         split ? widened(problem.a_format) + widened(problem.b_format) : exponents.lowest_normal,
         d.lowest_normal);
-    bins.add(Bin::floor, path.min_exponent.value_or(lowest_exponent) > lowest_exponent);
+    bins.add(Bin::floor, window && path.min_exponent.value_or(lowest_exponent) > lowest_exponent);
 
     const bool short_result = path.result_bits < problem.d_format.fraction_bits;
-    bins.add(Bin::negative_underflow, terms.lowest < d.lowest_normal - path.result_bits ||
+    bins.add(Bin::negative_underflow, path.underflow != Underflow::gradual ||
+                                          terms.lowest < d.lowest_normal - path.result_bits ||
                                           (short_result && path.fraction_bits > path.result_bits));
     const bool rounds_c_up = (short_result && path.rounding != Rounding::toward_zero) ||
                              path.alignment != Rounding::toward_zero ||

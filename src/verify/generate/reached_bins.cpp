@@ -7,6 +7,7 @@
 #include "core/arithmetic/record.h"
 #include "core/arithmetic/sparsity.h"
 #include "verify/explain/exact_value.h"
+#include "verify/explain/wording.h"
 #include "verify/generate/bins.h"
 
 namespace tcgen05::generate {
@@ -15,36 +16,53 @@ namespace {
 constexpr std::int64_t s32_max = std::numeric_limits<std::int32_t>::max();
 constexpr std::int64_t s32_min = std::numeric_limits<std::int32_t>::min();
 
-void add_fused_step(BinSet& bins, const Step& step, int e, const FormatInfo& format) {
+void add_window(BinSet& bins, const Step& step, int e) {
     const int edge = e - step.fraction_bits;
-    std::optional<int> largest;
-    bool sets_e = false;
     for (const Term& term : step.terms) {
-        sets_e |= term.sets_e;
-        if (term.value.magnitude == 0) {
-            bins.add(Bin::cancelled_group, term.source == Term::Source::group);
-            continue;
-        }
+        if (term.value.magnitude == 0) continue;
         const int top = top_of(term.value);
         bins.add(Bin::edge_kept, top == edge);
         bins.add(Bin::edge_lost, top == edge - 1);
         bins.add(Bin::partly_cut, top >= edge && term.lost_bits > 0);
-        if (top >= edge) largest = std::max(largest.value_or(top), top);
     }
-    bins.add(Bin::floor, !sets_e);
+    bins.add(Bin::floor, wording::is_on_floor(step));
+}
+
+/// Of finite floats, in a window or not.
+void add_sum(BinSet& bins, const Step& step, const FormatInfo& format) {
+    std::optional<int> largest;
+    for (const Term& term : step.terms) {
+        bins.add(Bin::cancelled_group,
+                 term.source == Term::Source::group && term.value.magnitude == 0);
+        if (term.value.magnitude == 0) continue;
+        const int top = top_of(term.value);
+        if (!step.e || top >= *step.e - step.fraction_bits)
+            largest = std::max(largest.value_or(top), top);
+    }
     if (step.sum.magnitude == 0) return bins.add(Bin::cancelled, largest.has_value());
 
     const int top = top_of(step.sum);
     bins.add(Bin::carry, largest && top > *largest);
     bins.add(Bin::nearly_cancelled, largest && top <= *largest - cancelled_bits);
-    bins.add(Bin::wide_sum, top - edge >= 31);
+    if (step.role == Step::Role::partial) return;
     bins.add(Bin::tie, lowest_set_bit(step.sum) ==
                            std::max(top, format.min_exponent()) - step.result_bits - 1);
-    bins.add(Bin::negative_underflow, step.sum.negative && step.word == 0);
+    bins.add(Bin::negative_underflow, step.sum.negative && unpack(format, step.word).is_zero());
 }
 
-bool is_subnormal(const Number& number) {
-    return number.is_finite() && !number.is_zero() && number.normal_exponent() < number.exponent;
+void add_float_step(BinSet& bins, const Explanation& explanation, std::size_t index) {
+    const Step& step = explanation.steps[index];
+    const FormatInfo& format = info(explanation.operation.d_type);
+    const wording::Effects effects = wording::effects_of(explanation, index);
+    bins.add(Bin::subnormal_result, effects.flushed || is_subnormal(unpack(format, step.word)));
+    bins.add(Bin::overflow, effects.overflows);
+    if (step.role == Step::Role::final_addition) return;
+    add_sum(bins, step, format);
+    if (!step.e || effects.pre_adds || step.role == Step::Role::late_c) return;
+    add_window(bins, step, *step.e);
+    const double unwrapped = step.sum.to_double() - effects.wrap;
+    bins.add(Bin::wide_sum,
+             std::abs(unwrapped) >= std::ldexp(1, *step.e - step.fraction_bits + 31));
 }
 
 bool is_infinite(const Number& number) { return number.category == Number::Class::infinite; }
@@ -140,21 +158,22 @@ BinSet reached_bins(const Request& request, std::size_t row, std::size_t column)
     const Explanation explanation = explain(request, row, column);
     const Problem problem(request);
     BinSet bins;
-    for (const Step& step : explanation.steps) {
+    for (std::size_t index = 0; index < explanation.steps.size(); ++index) {
+        const Step& step = explanation.steps[index];
         if (step.role == Step::Role::integer) {
             const auto sum = static_cast<std::int64_t>(step.sum.to_double());
             bins.add(Bin::above_s32, sum > s32_max);
             bins.add(Bin::below_s32, sum < s32_min);
             bins.add(Bin::at_s32_limit, sum == s32_max || sum == s32_min);
-        } else if (step.e) {
-            if (step.role == Step::Role::fused)
-                add_fused_step(bins, step, *step.e, problem.d_format);
-            const Number result = unpack(problem.d_format, step.word);
-            bins.add(Bin::subnormal_result, is_subnormal(result));
-            bins.add(Bin::overflow, is_infinite(result));
+        } else if (is_finite(step.sum)) {
+            add_float_step(bins, explanation, index);
         }
     }
-    bins.add(Bin::dropped_bits, !explanation.dropped.empty());
+    for (const Explanation::DroppedBits& input : explanation.dropped) {
+        bins.add(
+            Bin::dropped_bits,
+            input.operand != 'c' && (input.word & low_bits(problem.a_format.dropped_bits)) != 0);
+    }
 
     OperandBins operands(bins, problem, row, column);
     if (problem.is_sparse()) operands.add_sparsity(explanation.word);

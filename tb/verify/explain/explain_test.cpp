@@ -1,10 +1,14 @@
 // Expected steps are worked by hand. tb/python/test_explain.py holds them against exact fractions.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <random>
 #include <sstream>
 
+#include <tcgen05/named_datapaths.h>
 #include <tcgen05/tcgen05.h>
 
+#include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/expect_error.h"
 #include "support/golden.h"
 
@@ -38,7 +42,18 @@ std::vector<std::string> rules_for(std::uint32_t got, const Typed& typed) {
 }
 
 bool has_rule(const std::vector<std::string>& rules, const char* rule) {
-    return std::count(rules.begin(), rules.end(), rule) == 1;
+    // What follows in brackets says the same in words.
+    return std::count_if(rules.begin(), rules.end(), [&](const std::string& each) {
+               return each == rule || each.rfind(std::string(rule) + " (", 0) == 0;
+           }) == 1;
+}
+
+/// With single spaces between its words.
+std::string text_of(const Request& request) {
+    std::istringstream words(format_explanation(explain(request), 100));
+    std::string text;
+    for (std::string word; words >> word;) text += word + ' ';
+    return text;
 }
 
 TEST(Explain, ShowsWhatEachTermLoses) {
@@ -108,38 +123,37 @@ TEST(Explain, NamesTheRulesThatGiveAnotherWord) {
                          "step_length 2"));
     EXPECT_TRUE(has_rule(rules_for(0x3f800001, {"bf16", {1, 0x1p-27}, {1, 1}}),
                          "fraction_bits 27 with rounding up"));
-    EXPECT_TRUE(has_rule(rules_for(0x80000000, {"bf16", {0}, {0}}), "a zero that keeps its sign"));
     EXPECT_TRUE(has_rule(rules_for(0x7fffffff, {"s8", {1}, {1}, 0x7fffffff}), "saturation"));
     expect_error(ErrorCode::value, "16 bits", [] {
         rules_for(0x10000, {"f16.f16.f16.f16", {1}, {1}});
     });
 }
 
-TEST(Explain, NamesMistakesThatNoDatapathExpresses) {
+TEST(Explain, NamesCommonMistakes) {
     const auto expect_rule = [](const char* rule, std::uint32_t got, const Typed& typed) {
         EXPECT_TRUE(has_rule(rules_for(got, typed), rule)) << rule;
     };
+    expect_rule("zero_sign ieee", 0x80000000, {"bf16", {-0.0}, {1}, -0.0});
+    expect_rule("underflow flush_word", 0, {"bf16", {0x1p-100}, {0x1p-40}});
+    expect_rule("nan_word 0xffc00000", 0xfe00, {"f16.f16.f16.f16", {NAN}, {1}});
+    expect_rule("summation exact", 0x2b800000, {"bf16", {1, 0x1p-40, -1}, {1, 1, 1}});
     expect_rule("C left out", 0x3f800000, {"bf16", {1}, {1}, 2});
     expect_rule("C added afterwards, to nearest even", 0, {"bf16", {1, 0x1p-24}, {1, 1}, -1});
-    expect_rule("C added afterwards, in a fused sum of its own", 0,
-                {"bf16", {1, 0x1p-24}, {1, 1}, -1});
-    expect_rule("products normalised before they are aligned", 0,
-                {"bf16", {1.5, -1.5, 0x1p-25}, {1.5, 1.5, 1}});
-    expect_rule("zero products that have a say in E", 0, {"f16", {0, 0x1p-14}, {0x1p15, 0x1p-14}});
-    expect_rule("subnormal operands flushed to zero", 0x3f800000,
-                {"f16", {1, 0x1p-15, 4}, {1, 1, 0x1p-16}});
-    expect_rule("an overflow that gives the largest finite number", 0xff7fffff,
-                {"bf16", {0x1p127}, {-4}});
+    expect_rule("c_entry after_rounding", 0, {"bf16", {1, 0x1p-24}, {1, 1}, -1});
+    expect_rule("normalise products", 0, {"bf16", {1.5, -1.5, 0x1p-25}, {1.5, 1.5, 1}});
+    expect_rule("zero_terms true", 0, {"f16", {0, 0x1p-14}, {0x1p15, 0x1p-14}});
+    expect_rule("flush_operands keep_sign", 0x3f800000, {"f16", {1, 0x1p-15, 4}, {1, 1, 0x1p-16}});
+    expect_rule("overflow largest", 0xff7fffff, {"bf16", {0x1p127}, {-4}});
     expect_rule("saturation after each product", 0x7ffffffe, {"s8", {1, -1}, {1, 1}, 0x7fffffff});
     // 2^-149 less 2^-159, which is cut unless Emin is lower.
     expect_rule("min_exponent -134", 0, {"bf16", {0x1p-100, -0x1p-100}, {0x1p-49, 0x1p-59}});
 
     Typed tie("tf32", {1}, {1});
     tie.a.set(0, 0, 0x3f801000);
-    expect_rule("operands rounded to tf32, ties away from zero", 0x3f802000, tie);
-    EXPECT_FALSE(has_rule(rules_for(0x3f802000, tie), "operands rounded to tf32, to nearest even"));
+    expect_rule("tf32_rounding nearest_away", 0x3f802000, tie);
+    EXPECT_FALSE(has_rule(rules_for(0x3f802000, tie), "tf32_rounding nearest_even"));
     tie.a.set(0, 0, 0x3f803000);
-    expect_rule("operands rounded to tf32, to nearest even", 0x3f804000, tie);
+    expect_rule("tf32_rounding nearest_even", 0x3f804000, tie);
 }
 
 TEST(Explain, NamesMistakesWithScalesSignsAndMetadata) {
@@ -186,9 +200,7 @@ TEST(Explain, GivesTheTrueCause) {
     const auto expect_text = [](const Typed& typed, const char* part, Target target = {}) {
         Request request = typed.request;
         request.target = target;
-        std::istringstream words(format_explanation(explain(request)));
-        std::string text;
-        for (std::string word; words >> word;) text += word + ' ';
+        const std::string text = text_of(request);
         EXPECT_NE(text.find(part), std::string::npos) << text << "lacks: " << part;
     };
     const std::vector<double> ones(16, 1);
@@ -210,6 +222,114 @@ TEST(Explain, GivesTheTrueCause) {
     Typed shifted("f16", {1}, {1}, 4);
     shifted.request.c_shift = 2;
     expect_text(shifted, "multiplies its C by 2^-2");
+}
+
+TEST(Explain, NamesAWrapAndCountsNoUlpsAcrossIt) {
+    // 16 x (2 - 2^-10)^2 + 2 - 2^-23 is 65.9375151..., which Ten-Four takes for 128 less.
+    const std::vector<double> nearly_two(16, 2 - 0x1p-10);
+    Typed typed("f16", nearly_two, nearly_two, 2 - 0x1p-23);
+    const std::uint32_t got = encode(Format::f32, -62.0625 + 0x1p-16);
+    EXPECT_TRUE(has_rule(rules_for(got, typed), "accumulator_bits 32"));
+    EXPECT_EQ(
+        rules_for(got - 5, typed),
+        std::vector<std::string>{
+            "a sum that wraps as with accumulator_bits 32, and something else in its last bits"});
+
+    typed.request.datapath = named_datapath("tenfour", typed.request.operation);
+    const Explanation why = explain(typed.request);
+    EXPECT_EQ(why.word, got);
+    EXPECT_EQ(why.ulps, std::nullopt);
+    const std::string text = text_of(typed.request);
+    for (const char* part : {"D is opposite in sign to that",
+                             "31 bits. It wraps, which changes it by -128.", "wrapped by -128"}) {
+        EXPECT_NE(text.find(part), std::string::npos) << text << "lacks: " << part;
+    }
+}
+
+TEST(Explain, WordsOtherStructures) {
+    const auto expect_text = [](const char* unit, const Typed& typed,
+                                std::initializer_list<const char*> parts) {
+        Request request = typed.request;
+        request.datapath = named_datapath(unit, request.operation);
+        const std::string text = text_of(request);
+        for (const char* part : parts)
+            EXPECT_NE(text.find(part), std::string::npos) << text << "lacks: " << part;
+        EXPECT_EQ(text.find("D is the exact sum"), std::string::npos) << text;
+    };
+    expect_text("cvfpu", {"bf16", {1, 0x1p-30}, {1, 1}},
+                {"For each 2 products, terms are added exactly.",
+                 "Step 1 of 1: an exact sum, rounded once."});
+    expect_text(
+        "x86", {"bf16", {0x1p-24, 0x1p-24}, {1, 1}, 1},
+        {"one at a time", "descending", "Step 2 of 2", "carried step 1", "loses bits in 2 steps"});
+    expect_text("x86", {"bf16", {0x1p-130}, {0x1p100}, 0x1p-140},
+                {"changes 2 inputs here: a[0] = 0008", "The exact sum is 9.3132257"});
+    expect_text("ventus", {"bf16", {0x1p-100, 0x1p-100}, {0x1p-50, 0x1p-50}},
+                {"rounded to the format of D", "tree", "loses bits in 2 steps"});
+    expect_text("tenfour", {"bf16", {1, 0x1p-24, -0x1p-30}, {1, 1, 1}},
+                {"D is 3f800001", "sets its sticky bit", " sticky result"});
+    expect_text("tenfour", {"bf16", {0x1p-100}, {-0x1p-40}}, {"is flushed to zero", "-0 flushed"});
+    expect_text("tenfour", {"e4m3", {256, 0x1p-6}, {256, 0x1p-6}},
+                {"products added first. E = 16, F = 22", "keeps 22 bits"});
+    expect_text("cdna3", {"bf16", {1}, {1}, -0x1p-30},
+                {"sum is cut down at 2^-32, and C at 2^-24", "Alignment keeps 24 bits"});
+    expect_text("cdna3", {"bf16", {0x1p127, -0x1p127}, {2, 1}},
+                {"The term k=0 overflows f32", "The exact sum is 1.7014118"});
+}
+
+Datapath random_datapath(std::mt19937& random) {
+    Datapath path;
+    for (const DatapathField& field : datapath_fields()) {
+        if (field.name == "group_size" || field.name == "schedule" || field.name == "nan_word" ||
+            random() % 3 != 0)
+            continue;
+        const auto span = static_cast<unsigned>(field.highest - field.lowest + 1);
+        field.set(path, field.lowest + static_cast<int>(random() % span));
+    }
+    if (path.accumulator_bits) {
+        path.accumulator_bits = path.fraction_bits + 2 + *path.accumulator_bits % 8;
+    }
+    if (random() % 4 == 0) path.step_length = 1 + static_cast<int>(random() % 3);
+    return path;
+}
+
+void expect_steps_to_connect(const Explanation& why) {
+    for (std::size_t index = 0; index < why.steps.size(); ++index) {
+        for (const Explanation::Term& term : why.steps[index].terms) {
+            const double value = term.value.to_double();
+            if (term.source != Explanation::Term::Source::carried || std::isnan(value)) continue;
+            ASSERT_LT(term.k, index);
+            const Explanation::Step& from = why.steps[term.k];
+            const bool partial = from.role == Explanation::Step::Role::partial;
+            // A partial sum's sticky bit is carried too.
+            EXPECT_DOUBLE_EQ(
+                value, partial ? from.sum.to_double() : decode(why.operation.d_type, from.word));
+        }
+    }
+}
+
+TEST(Explain, FollowsGeneratedVectorsOfAnyDatapath) {
+    std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    for (std::size_t i = 0; i < 200; ++i) {
+        GeneratorConfig config;
+        config.operation =
+            parse_operation(std::array{"bf16", "tf32", "f16.sp", "e4m3", "mxfp8"}.at(i % 5));
+        config.datapath = random_datapath(random);
+        config.k = 40;
+        config.seed = i;
+        Generator generator(config);
+        for (int count = 0; count < 20; ++count) {
+            const TestVector vector = generator.next();
+            const Explanation why = explain(vector.request());
+            const std::string text = text_of(vector.request());
+            SCOPED_TRACE(text);
+            ASSERT_EQ(why.steps.back().word, vector.d.get(0, 0));
+            expect_steps_to_connect(why);
+            if (text.find("D is the exact sum") != std::string::npos) {
+                ASSERT_EQ(decode(Format::f32, why.word), why.exact);
+            }
+        }
+    }
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ TEST(Generate, IsTheSameEverywhere) {
             }
         }
     }
-    EXPECT_EQ(hash, 8008499129821803567U);
+    EXPECT_EQ(hash, 5013181671798961303U);
 }
 
 TEST(Generate, AVectorDependsOnItsSeedAndNumberAlone) {
@@ -128,6 +128,14 @@ TEST(Coverage, FollowsAnOwnDatapath) {
     EXPECT_EQ(coverage_faults(config, 2000, true), "");
 }
 
+TEST(Coverage, FollowsEveryNamedDatapath) {
+    for (const NamedDatapath& unit : named_datapaths()) {
+        GeneratorConfig config = config_of(parse_operation("bf16"));
+        config.datapath = named_datapath(unit.name, config.operation);
+        EXPECT_EQ(coverage_faults(config, 2000, true), "") << unit.name;
+    }
+}
+
 TEST(Coverage, CountsWhatAWordDoes) {
     const Generator generator(config_of(parse_operation("bf16"), 1, 1, 3));
     const auto bins_of = [&](const std::vector<double>& a, double c) {
@@ -180,6 +188,13 @@ std::vector<MutantScore> expect_exposure(const Operation& operation, const Hunt&
 
 TEST(Mutation, EveryPathExposesEveryMutantThatCanDiffer) {
     for (const Operation& operation : operations()) expect_exposure(operation, {2000, true, 10});
+}
+
+// `diagnose` is meant to find a datapath from so few words.
+TEST(Mutation, FiveHundredVectorsTellTheFieldsApart) {
+    for (const char* operation : {"f16", "bf16", "tf32"}) {
+        expect_exposure(parse_operation(operation), {500, true, 10});
+    }
 }
 
 // Also prints the table that docs/verification.md quotes.
