@@ -197,7 +197,8 @@ TEST(Mutation, FiveHundredVectorsTellTheFieldsApart) {
     }
 }
 
-// Also prints the table that docs/verification.md quotes.
+// Prints, for each mutant: its paths, those where it cannot differ, the least and the median count
+// of exposing corner vectors, the median of uniform ones, and the paths where those find none.
 TEST(SlowMutation, CountsTheExposingVectors) {
     struct Row {
         std::vector<std::size_t> corners, uniform;

@@ -80,9 +80,10 @@ const std::vector<Mutant> mutants{
     {"a sticky bit", Part::wide, Need::nothing, "sticky=1", nearest},
     {"a sticky bit in each term", Part::floats, Need::nothing, "sticky=0 alignment=odd",
      "rounding=nearest_even sticky=1"},
-    {"a 32-bit sum", Part::floats, Need::wide_sum, "accumulator_bits=32"},
-    {"a 31-bit sum", Part::floats, Need::nothing, "accumulator_bits=31", "accumulator_bits=32"},
-    {"a 29-bit sum", Part::floats, Need::nothing, "accumulator_bits=29", "accumulator_bits=30"},
+    {"a 32-bit sum", Part::products, Need::wide_sum, "accumulator_bits=32"},
+    {"a 40-bit sum", Part::groups, Need::nothing, "accumulator_bits=40"},
+    {"a 31-bit sum", Part::products, Need::nothing, "accumulator_bits=31", "accumulator_bits=32"},
+    {"a 29-bit sum", Part::products, Need::nothing, "accumulator_bits=29", "accumulator_bits=30"},
 
     {"another NaN", Part::floats, Need::nothing, "nan_word=2143289344"},
     {"-0 kept", Part::floats, Need::nothing, "zero_sign=ieee", "zero_sign=underflow"},
