@@ -240,11 +240,11 @@ TEST_F(Validate, NeverPassesOnUnusableInput) {
     write("good.jsonl", sample_header, sample_dot);
     scratch_.write("empty.jsonl", "");
     write("header.jsonl", sample_header, "");
-    write("newer.jsonl", replaced(sample_header, ":1", ":2"), sample_dot);
+    write("newer.jsonl", replaced(sample_header, ":1", ":3"), sample_dot);
     write("cut.jsonl", sample_header, sample_dot + '\n' + sample_dot.substr(0, 70));
     expect_refusal({"validate", "good.jsonl", "empty.jsonl"}, "empty.jsonl: the file is empty");
     expect_refusal({"validate", "header.jsonl"}, "no records");
-    expect_refusal({"validate", "newer.jsonl"}, R"(newer.jsonl:1: key "version" is 2)");
+    expect_refusal({"validate", "newer.jsonl"}, R"(newer.jsonl:1: key "version" is 3)");
     expect_refusal({"validate", "cut.jsonl", "--json"}, "cut.jsonl:3: not JSON");
     expect_refusal({"validate", "absent.jsonl"}, "absent.jsonl: No such file");
     expect_refusal({"validate", ""}, "No such file");
