@@ -21,10 +21,6 @@ struct WordPlace {
 };
 
 struct DiagnoseOptions {
-    /// The search stops after about this many additions for each operation, whatever the host.
-    std::uint64_t effort = 100'000'000;
-    /// Start from the target and datapath of each operation's first vector, not from the B200.
-    bool from_vectors = false;
     /// Fill `undecided`, `deciding_vectors` and `named`.
     bool look_for_undecided = true;
     /// The words that had an x or a z.

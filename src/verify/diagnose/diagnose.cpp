@@ -16,6 +16,9 @@ namespace tcgen05 {
 namespace diagnosis {
 namespace {
 
+/// In additions for each operation, so that the result does not depend on the host's speed.
+constexpr std::uint64_t search_effort = 100'000'000;
+
 void require_results(const std::vector<TestVector>& vectors,
                      const std::vector<WordPlace>& unknown) {
     if (vectors.empty()) fail(ErrorCode::value, "there are no vectors to diagnose");
@@ -68,16 +71,11 @@ private:
     void choose_reference() {
         const TestVector& first = words_.first();
         const bool b200_has_it = needs_own_datapath(operation_) || check(operation_).legal();
-        const Target target = options_.from_vectors || !b200_has_it ? first.target : Target{};
+        const Target target = b200_has_it ? Target{} : first.target;
         found_.reference = target == Target{} ? "the B200" : name(target);
         if (operation_.d_type == Format::s32) return;
         reference_ = datapath(operation_, target);
-        if (options_.from_vectors && first.datapath && first.datapath != reference_) {
-            found_.reference = "the given datapath";
-            reference_ = first.datapath;
-        } else if (needs_own_datapath(operation_)) {
-            found_.reference += "'s adder with a bf16 D";
-        }
+        if (needs_own_datapath(operation_)) found_.reference += "'s adder with a bf16 D";
     }
 
     Numbers wrong_with(const Words& expected) const {
@@ -109,6 +107,7 @@ private:
             return words_.matches(expected_, word) && !words_.matches(otherwise, word);
         });
         difference.words = gained.size();
+        if (gained.empty() && difference.field == "step_length") return;  // It is undecided.
         if (!gained.empty()) difference.example = words_.smallest(gained, otherwise, 1).front();
         found_.differences.push_back(std::move(difference));
     }
@@ -141,13 +140,13 @@ private:
 
     /// How many words of this depth have about so many products, within limits.
     std::size_t words_for(std::size_t products, std::size_t least, std::size_t most) const {
-        return std::clamp(products / words_.first().a.columns(), least, most);
+        return std::clamp(products / words_.depth(), least, most);
     }
 
     Datapath search(const Datapath& reference, Numbers chosen) {
         std::vector<Datapath> starts = datapaths_of_targets();
         Sample sample = words_.sample(chosen);
-        Datapath path = best_datapath(sample, Space(sample, reference), starts, options_.effort);
+        Datapath path = best_datapath(sample, Space(sample, reference), starts, search_effort);
         expected_ = words_.computed(path);
 
         // A rule that few words show may have none in the sample, so search again with those.
@@ -161,7 +160,7 @@ private:
         for (const std::size_t word : shuffled(unseen, sampled / 8 + 1)) chosen.push_back(word);
         sample = words_.sample(shuffled(chosen, chosen.size()));
         const Datapath second =
-            best_datapath(sample, Space(sample, reference), {path}, options_.effort / 4);
+            best_datapath(sample, Space(sample, reference), {path}, search_effort / 4);
         Words second_words = words_.computed(second);
         if (wrong_with(second_words).size() >= wrong_with(expected_).size()) return path;
         expected_ = std::move(second_words);
@@ -173,7 +172,15 @@ private:
             shuffled(words_.those([&](std::size_t word) { return words_.is_valid(word); }),
                      words_for(std::size_t{1} << 16, 16, 1000));
         if (chosen.empty()) return;
-        const Datapath path = search(reference, chosen);
+        // Zeros fill a step that is longer than the vectors, and adding them could pass for a rule.
+        Datapath start = reference;
+        while (start.step_length % (2 * start.group_size) == 0 &&
+               static_cast<std::size_t>(start.step_length / 2) >= words_.depth()) {
+            start.step_length /= 2;
+        }
+        Datapath path = search(start, chosen);
+        if (path.step_length == start.step_length && path.order == Order::ascending)
+            path.step_length = reference.step_length;  // In this order nothing fills it.
         found_.fits = explains_most(expected_);
         if (!found_.fits) return;
         found_.datapath = path;

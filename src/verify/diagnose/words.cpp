@@ -91,6 +91,7 @@ DesignWords::DesignWords(const std::vector<TestVector>& vectors, const Operation
         if (vectors[i].operation != operation) continue;
         members_.push_back(i);
         starts_.push_back(size());
+        depth_ = std::max(depth_, vectors[i].a.columns());
         const View d = vectors[i].d;
         for (std::size_t at = 0; at < d.rows * d.columns; ++at) {
             actual_.push_back(d.get(at / d.columns, at % d.columns));

@@ -30,6 +30,8 @@ public:
 
     const TestVector& first() const { return vectors_[members_.front()]; }
     std::size_t size() const { return actual_.size(); }
+    /// The most stored elements that a word has.
+    std::size_t depth() const { return depth_; }
     std::uint32_t actual(std::size_t word) const { return actual_[word]; }
     /// It has no x or z, and no bit above its format.
     bool is_valid(std::size_t word) const { return valid_[word]; }
@@ -59,6 +61,7 @@ private:
     const std::vector<TestVector>& vectors_;
     Numbers members_;  ///< Which vectors, ascending.
     Numbers starts_;   ///< The number of each one's first word.
+    std::size_t depth_ = 1;
     Words actual_;
     std::vector<bool> valid_;
 };

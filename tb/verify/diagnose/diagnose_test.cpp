@@ -91,6 +91,17 @@ TEST(Diagnose, NamesAKnownUnitFromTiles) {
     EXPECT_THAT(found.named, Contains("cdna2"));
 }
 
+TEST(Diagnose, TheZerosThatFillAStepDoNotStandInForARule) {
+    const Operation operation = parse_operation("bf16");
+    const Design design{operation, named_datapath("x86", operation)};
+    Generator generator({operation, {}, {}, 1, 1, 1, 2});
+    std::vector<TestVector> pairs;
+    while (pairs.size() < 1000) design.answer(pairs.emplace_back(generator.next()));
+    const OperationDiagnosis found = diagnosed(pairs);
+    EXPECT_THAT(found.differences, Contains(Field(&FieldDifference::field, "flush_c")));
+    EXPECT_EQ(found.unexplained, 0U);
+}
+
 TEST(Diagnose, GroupsTheWordsOfABugByItsCause) {
     Design design = b200("f16");
     design.path.fraction_bits = 23;
