@@ -55,6 +55,17 @@ struct DesignRun {
         vectors.push_back(std::move(record));
     }
 
+    /// False if it has an x or a z, or is too wide for D.
+    bool is_a_word(const ExampleWord& example) const {
+        const WordPlace& at = example.place;
+        const int bits = info(vectors[at.vector].operation.d_type).bits;
+        return std::uint64_t{example.actual} >> bits == 0 &&
+               std::none_of(unknown.begin(), unknown.end(), [&](const WordPlace& each) {
+                   return each.vector == at.vector && each.row == at.row &&
+                          each.column == at.column;
+               });
+    }
+
     void add_own_words(const std::filesystem::path& file, const io::Warn& warn) {
         io::VectorReader reader(file, warn);
         if (reader.header().origin == io::Origin::model) {
@@ -136,8 +147,9 @@ std::string explain_example(const ExampleWord& example, const DesignRun& run,
     } else if (path) {
         options.machine = settings_for(*path, vector);
     }
-    const Mismatch word{example.place.row, example.place.column, example.actual, example.actual};
-    return explain_line({file, line, "", vector.operation, word, example.actual}, options);
+    const Mismatch word{example.place.row, example.place.column, example.expected, example.actual};
+    const std::uint32_t got = run.is_a_word(example) ? example.actual : example.expected;
+    return explain_line({file, line, "", vector.operation, word, got}, options);
 }
 
 struct DiagnoseOutputs {

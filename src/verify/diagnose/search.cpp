@@ -3,6 +3,7 @@
 #include "verify/diagnose/search.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "verify/diagnose/scorer.h"
@@ -13,6 +14,8 @@ namespace {
 
 using Fields = std::vector<Field>;
 
+constexpr std::array summations{Summation::window, Summation::exact, Summation::tree,
+                                Summation::serial};
 constexpr std::size_t hasty = 32;
 constexpr std::size_t patient = std::numeric_limits<std::size_t>::max();
 
@@ -147,8 +150,7 @@ private:
         const Fields held{Field::summation, Field::c_entry};
         for (const CEntry entry :
              {CEntry::with_products, CEntry::own_window, CEntry::after_rounding}) {
-            for (const Summation summation :
-                 {Summation::window, Summation::exact, Summation::tree, Summation::serial}) {
+            for (const Summation summation : summations) {
                 Datapath path = conventions();
                 path.summation = summation;
                 path.c_entry = entry;
@@ -160,11 +162,25 @@ private:
                 if (is_done()) return found;
             }
         }
-        for (const int size : {2, 4, 8}) {
-            Datapath path = conventions();
-            path.pre_add = size;
-            if (size > path.step_length) path = space_.with(path, Field::step_length, 2 * size);
-            found |= try_from(path, {Field::pre_add});
+        for (const int size : {2, 4, 8}) found |= try_pre_adding(size);
+        return found;
+    }
+
+    bool try_pre_adding(int size) {
+        Datapath path = conventions();
+        path.pre_add = size;
+        if (size > path.step_length) path = space_.with(path, Field::step_length, 2 * size);
+        bool found = try_from(path, {Field::pre_add});
+
+        // A short window with C added later may be standing in for the pre-addition.
+        path.pre_add_bits = best_.path.fraction_bits;
+        path.c_entry = CEntry::with_products;
+        for (const Summation summation : summations) {
+            if (best_.wrong.empty() || is_spent()) break;
+            path.summation = summation;
+            Scored point = scorer_.score(path);
+            improve(point, {Field::step_length, Field::order}, Reach::adjacent, hasty);
+            found |= try_from(point.path, {Field::pre_add, Field::summation});
         }
         return found;
     }
