@@ -130,6 +130,9 @@ private:
         step.rounding = path_.rounding;
         step.result_bits = path_.result_bits;
         step.terms.assign(terms.begin(), terms.end());
+        if (!sum.is_finite()) {
+            for (Addend& term : step.terms) term.kept = term.value;
+        }
         step.sum = sum;
         return step;
     }

@@ -27,7 +27,7 @@ struct Addend {
     Number value;
     TermOrigin origin{};
     bool aligns = !value.is_zero();  ///< It has a say in E.
-    Number kept = value;             ///< What the sum used of it.
+    Number kept{};                   ///< What the sum used of it.
 };
 
 /// One sum.

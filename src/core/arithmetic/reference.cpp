@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <new>
 
 #include "core/arithmetic/adder.h"
 #include "core/arithmetic/rules.h"
@@ -51,7 +52,8 @@ public:
           path_(problem.path),
           row_(row),
           column_(column),
-          record_(record) {}
+          record_(record),
+          changes_operands_(path_.tf32_rounding != Rounding::toward_zero || path_.flush_operands != Flush::none || path_.normalise != Normalise::none) {}
 
     std::uint32_t run() {
         std::uint32_t word = request_.c.empty() ? 0 : request_.c.get(row_, column_);
@@ -82,7 +84,7 @@ private:
         std::int64_t sum = 0;
         const auto add = [&](std::int64_t value, const TermOrigin& origin) {
             sum += value;
-            if (step != nullptr) step->terms.push_back({from_integer(value), origin});
+            if (step != nullptr) step->terms.push_back({from_integer(value), origin, value != 0, from_integer(value)});
         };
         for (std::size_t k = begin; k < end; ++k) {
             add(unpack_integer(problem_.a_format, a_word(k)) *
@@ -143,7 +145,7 @@ private:
             const std::size_t positions = fills ? positions_in(path_.order, length) : present;
             for (std::size_t position = 0; position < positions; ++position) {
                 const std::size_t i = term_at(path_.order, position, positions);
-                room.terms[position] = i < present ? term_of(first + i) : no_term;
+                new (&room.terms[position]) Addend(i < present ? term_of(first + i) : no_term);
             }
             const std::uint32_t word = adder.step({room.terms.data(), &room.terms[positions]}, c);
             if (first + length >= count) return word;
@@ -163,16 +165,16 @@ private:
         const bool down = path_.rounding == Rounding::down;
         std::int64_t total = 0;
         bool has_product = false;
-        bool zero_is_negative = !down;
+        bool signs_alike = true;
         for (std::size_t k = begin; k < end; ++k) {
             const Number each = a(k) * b(k);
             const auto units =
                 static_cast<std::int64_t>(in_units(each, unit, Rounding::toward_zero));
             total += each.negative ? -units : units;
             has_product |= units != 0;
-            if (each.negative == down) zero_is_negative = down;
+            signs_alike &= each.negative != down;
         }
-        const Number sum{Number::Class::finite, total != 0 ? total < 0 : zero_is_negative,
+        const Number sum{Number::Class::finite, total != 0 ? total < 0 : signs_alike != down,
                          static_cast<std::uint64_t>(std::abs(total)), 0, -unit};
         const Number scale = scales(begin);
         const bool is_term = path_.normalise == Normalise::products ? total != 0 : has_product;
@@ -197,6 +199,10 @@ private:
     }
 
     Number operand(const FormatInfo& format, std::uint32_t word) const {
+        return changes_operands_ ? changed_operand(format, word) : unpack(format, word);
+    }
+
+    [[gnu::noinline]] Number changed_operand(const FormatInfo& format, std::uint32_t word) const {
         if (format.dropped_bits != 0 && path_.tf32_rounding != Rounding::toward_zero) {
             word = as_tf32(word, path_.tf32_rounding);
         }
@@ -230,6 +236,7 @@ private:
     std::size_t row_;
     std::size_t column_;
     std::vector<RecordedStep>* record_;
+    bool changes_operands_;
 };
 
 }  // namespace

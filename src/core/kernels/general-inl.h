@@ -25,6 +25,8 @@ public:
           b_decoder_(operand_decoder(problem, problem.b_format)),
           d_decoder_(problem.d_format),
           rounder_(problem.path, problem.d_format),
+          adjusts_(problem.path.sticky || problem.path.accumulator_bits || problem.path.zero_sign != ZeroSign::positive),
+          usual_(problem.path.group_size == 1 && problem.path.alignment == Rounding::toward_zero && !adjusts_),
           b_depth_(logical_instruction_depth(problem)),
           words_(b_depth_ * lanes),
           a_(max_step_length),
@@ -34,10 +36,7 @@ public:
     HWY_NOINLINE void step(std::size_t row, Span instruction, const Step& step, Span panel,
                            StripSet strips, std::uint32_t* sums) {
         decode_a(row, instruction);
-        const Datapath& path = problem_.path;
-        const bool usual =
-            path.group_size == 1 && path.alignment == Rounding::toward_zero && !path.sticky;
-        const bool together = usual && strips == low_bits(panel_strips);
+        const bool together = usual_ && strips == low_bits(panel_strips);
         for (const Span strip : Pieces(panel, lanes)) {
             if ((strips >> strip.index & 1) == 0) continue;
             decode_b(instruction, strip);
@@ -89,7 +88,7 @@ private:
         }
     }
 
-    /// `Usual` promises single products that are cut toward zero, with no sticky bit.
+    /// `Usual` promises single products that are cut toward zero, and a sum that is not `adjusted`.
     template <std::size_t Strips, bool Usual>
     void fused_sum(const Step& step, std::size_t first_strip, std::uint32_t* sums) const {
         const Datapath& path = problem_.path;
@@ -119,13 +118,11 @@ private:
                 if (sticky) lost[i] += hn::Abs(whole - kept);
             }
         }
-        const bool adjusts =
-            sticky || path.accumulator_bits || path.zero_sign != ZeroSign::positive;
         const Rounder rounder = rounder_;  // A copy, which the stores cannot change.
         TCGEN05_UNROLL
         for (std::size_t i = 0; i < 2 * Strips; ++i) {
             const std::size_t at = column + i * double_lanes;
-            if (HWY_UNLIKELY(adjusts)) sum[i] = adjusted(sum[i], lost[i], step, at, sums);
+            if (!Usual && HWY_UNLIKELY(adjusts_)) sum[i] = adjusted(sum[i], lost[i], step, at, sums);
             rounder.store(sum[i] * reciprocal(scale[i]), sums + at);
         }
     }
@@ -178,7 +175,7 @@ private:
                               hn::ShiftRight<f32_fraction_bits>(power) - ints(f32_bias));
     }
 
-    void decode_a(std::size_t row, Span instruction) {
+    HWY_INLINE void decode_a(std::size_t row, Span instruction) {
         const std::size_t depth = problem_.instruction_depth;
         const std::size_t padded = round_up(depth, lanes);
         load_words(part(problem_.request.a, {row, 1}, instruction), words_.at(), 1, padded);
@@ -203,7 +200,7 @@ private:
     }
 
     /// The strip stays in `b_` for the other rows of the tile.
-    void decode_b(Span instruction, Span strip) {
+    HWY_INLINE void decode_b(Span instruction, Span strip) {
         const std::size_t begin = strip.index * lanes;
         const std::pair corner{instruction.begin, strip.begin};
         if (decoded_[strip.index] == corner) return;
@@ -233,7 +230,7 @@ private:
     }
 
     /// Decodes the first vectors of `words_`, and puts them `stride` apart.
-    void decode(const Decoder decoder, std::size_t vectors, const Operand& to, std::size_t at,
+    HWY_INLINE void decode(const Decoder decoder, std::size_t vectors, const Operand& to, std::size_t at,
                 std::size_t stride) {
         // A group is aligned by its scales alone, so its nonzero elements have exponent 0.
         const Ints highest = ints(problem_.path.group_size > 1 ? 0 : f32_bias);
@@ -282,6 +279,8 @@ private:
     Decoder b_decoder_;
     Decoder d_decoder_;
     Rounder rounder_;
+    bool adjusts_;
+    bool usual_;
     std::size_t b_depth_;
     Buffer<std::uint32_t> words_;
     Operand a_;  ///< One row of one instruction.
