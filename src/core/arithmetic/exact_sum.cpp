@@ -1,5 +1,6 @@
+#include <algorithm>
+#include <array>
 #include <limits>
-#include <vector>
 
 #include "core/arithmetic/sums.h"
 
@@ -7,7 +8,22 @@ namespace tcgen05 {
 namespace {
 
 constexpr int limb_bits = 32;
-using Limbs = std::vector<std::int64_t>;  ///< The lowest first.
+
+/// Zeros at first, with the lowest first. They are on the stack, because `dot` allocates nothing.
+class Limbs {
+public:
+    explicit Limbs(std::size_t size) : size_(size) { std::fill(begin(), &limbs_.at(size), 0); }
+
+    std::size_t size() const { return size_; }
+    std::int64_t* begin() { return limbs_.data(); }
+    std::int64_t* end() { return begin() + size_; }
+    std::int64_t& operator[](std::size_t at) { return limbs_[at]; }
+    std::int64_t operator[](std::size_t at) const { return limbs_[at]; }
+
+private:
+    std::array<std::int64_t, 128> limbs_;  ///< Nearly twice the range of a double.
+    std::size_t size_;
+};
 
 /// Leaves 32 bits in each limb, and returns what is carried out: -1 for a negative number.
 std::int64_t propagate_carries(Limbs& limbs) {

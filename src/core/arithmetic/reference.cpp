@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <memory>
 #include <new>
 
 #include "core/arithmetic/adder.h"
@@ -53,7 +54,9 @@ public:
           row_(row),
           column_(column),
           record_(record),
-          changes_operands_(path_.tf32_rounding != Rounding::toward_zero || path_.flush_operands != Flush::none || path_.normalise != Normalise::none) {}
+          changes_inputs_(path_.tf32_rounding != Rounding::toward_zero ||
+                          path_.flush_operands != Flush::none || path_.flush_c != Flush::none ||
+                          path_.normalise != Normalise::none) {}
 
     std::uint32_t run() {
         std::uint32_t word = request_.c.empty() ? 0 : request_.c.get(row_, column_);
@@ -84,7 +87,9 @@ private:
         std::int64_t sum = 0;
         const auto add = [&](std::int64_t value, const TermOrigin& origin) {
             sum += value;
-            if (step != nullptr) step->terms.push_back({from_integer(value), origin, value != 0, from_integer(value)});
+            if (step != nullptr)
+                step->terms.push_back(
+                    {from_integer(value), origin, value != 0, from_integer(value)});
         };
         for (std::size_t k = begin; k < end; ++k) {
             add(unpack_integer(problem_.a_format, a_word(k)) *
@@ -106,6 +111,16 @@ private:
 
     std::uint32_t chained_instruction(std::size_t begin, std::size_t end, const Addend& c) {
         const auto size = static_cast<std::size_t>(path_.group_size);
+        if (size == 1 && !changes_inputs_) {
+            // With copies of the formats, the compiler works out their masks once for a step.
+            return steps(end - begin, c,
+                         [this, begin, a_format = problem_.a_format,
+                          b_format = problem_.b_format](std::size_t i) {
+                             const std::size_t k = begin + i;
+                             return product(k, unpack(a_format, a_word(k)),
+                                            unpack(b_format, b_word(k)));
+                         });
+        }
         return steps(ceil_div(end - begin, size), c, [&](std::size_t i) {
             const std::size_t k = begin + i * size;
             return size > 1 ? group(k, std::min(k + size, end)) : product(k, a(k), b(k));
@@ -132,28 +147,40 @@ private:
 
     /// Adds `count` terms to C, a step at a time. Each step's word is the next one's C.
     template <typename TermOf>
-    std::uint32_t steps(std::size_t count, Addend c, const TermOf& term_of) {
+    std::uint32_t steps(std::size_t count, const Addend& c, const TermOf term_of) {
         const auto length = static_cast<std::size_t>(path_.step_length / path_.group_size);
-        // What fills a short step: the zero that leaves every sum as it is.
-        const Addend no_term{{Number::Class::finite, path_.rounding != Rounding::down},
-                             {Term::Source::carried}};
         const bool fills = path_.order != Order::ascending || path_.summation == Summation::tree;
         const StepAdder adder(path_, problem_.d_format, record_);
         StepRoom room;
-        for (std::size_t first = 0;; first += length) {
-            const std::size_t present = std::min(length, count - first);
-            const std::size_t positions = fills ? positions_in(path_.order, length) : present;
-            for (std::size_t position = 0; position < positions; ++position) {
-                const std::size_t i = term_at(path_.order, position, positions);
-                new (&room.terms[position]) Addend(i < present ? term_of(first + i) : no_term);
+        std::uint32_t word = 0;
+        for (std::size_t first = 0; first < count; first += length) {
+            Addends terms{room.terms.data(), room.terms.data()};
+            for (std::size_t i = first; i < std::min(first + length, count); ++i) {
+                new (terms.last++) Addend(term_of(i));
             }
-            const std::uint32_t word = adder.step({room.terms.data(), &room.terms[positions]}, c);
-            if (first + length >= count) return word;
-            c = addend(word, latest_sum(record_));
+            if (fills) terms = in_order(terms, length);
+            word = first == 0 ? adder.step(terms, c) : adder.step(terms, addend(word));
         }
+        return word;
     }
 
-    Addend product(std::size_t k, const Number& left, const Number& right) const {
+    /// Moves a step's terms to their positions, and fills those that a short step leaves.
+    [[gnu::noinline]] Addends in_order(Addends terms, std::size_t length) const {
+        // What fills a short step: the zero that leaves every sum as it is.
+        const Addend no_term{{Number::Class::finite, path_.rounding != Rounding::down},
+                             {Term::Source::carried}};
+        StepRoom ascending;
+        std::uninitialized_copy(terms.begin(), terms.end(), ascending.terms.data());
+        const std::size_t positions = positions_in(path_.order, length);
+        for (std::size_t position = 0; position < positions; ++position) {
+            const std::size_t i = term_at(path_.order, position, positions);
+            terms.first[position] = i < terms.size() ? ascending.terms[i] : no_term;
+        }
+        return {terms.first, terms.first + positions};
+    }
+
+    [[gnu::always_inline]] Addend product(std::size_t k, const Number& left,
+                                          const Number& right) const {
         const Number value =
             problem_.scale_format != nullptr ? left * right * scales(k) : left * right;
         return {as_term(value), {Term::Source::product, k}, !value.is_zero() || path_.zero_terms};
@@ -166,8 +193,10 @@ private:
         std::int64_t total = 0;
         bool has_product = false;
         bool signs_alike = true;
+        const FormatInfo e2m1 = problem_.a_format;
         for (std::size_t k = begin; k < end; ++k) {
-            const Number each = a(k) * b(k);
+            const Number each =
+                changes_inputs_ ? a(k) * b(k) : unpack(e2m1, a_word(k)) * unpack(e2m1, b_word(k));
             const auto units =
                 static_cast<std::int64_t>(in_units(each, unit, Rounding::toward_zero));
             total += each.negative ? -units : units;
@@ -192,14 +221,17 @@ private:
     }
 
     /// A word of D's format, as the C of a step.
-    Addend addend(std::uint32_t word, const TermOrigin& origin, int shift = 0) const {
-        Number c = input(problem_.d_format, word, path_.flush_c);
-        c.exponent -= shift;
-        return {c, origin};
+    Addend addend(std::uint32_t word, const TermOrigin& origin = {Term::Source::carried},
+                  int shift = 0) const {
+        Addend c{changes_inputs_ ? input(problem_.d_format, word, path_.flush_c)
+                                 : unpack(problem_.d_format, word),
+                 origin};
+        c.value.exponent -= shift;
+        return c;
     }
 
-    Number operand(const FormatInfo& format, std::uint32_t word) const {
-        return changes_operands_ ? changed_operand(format, word) : unpack(format, word);
+    [[gnu::always_inline]] Number operand(const FormatInfo& format, std::uint32_t word) const {
+        return changes_inputs_ ? changed_operand(format, word) : unpack(format, word);
     }
 
     [[gnu::noinline]] Number changed_operand(const FormatInfo& format, std::uint32_t word) const {
@@ -222,8 +254,12 @@ private:
     std::uint32_t b_word(std::size_t k) const {
         return request_.b.get(problem_.logical_k(row_, k), column_);
     }
-    Number a(std::size_t k) const { return operand(problem_.a_format, a_word(k)); }
-    Number b(std::size_t k) const { return operand(problem_.b_format, b_word(k)); }
+    [[gnu::always_inline]] Number a(std::size_t k) const {
+        return operand(problem_.a_format, a_word(k));
+    }
+    [[gnu::always_inline]] Number b(std::size_t k) const {
+        return operand(problem_.b_format, b_word(k));
+    }
     Number scales(std::size_t k) const {
         const std::size_t block = k / problem_.scale_block;
         return unpack(*problem_.scale_format, request_.scale_a.get(row_, block)) *
@@ -236,7 +272,7 @@ private:
     std::size_t row_;
     std::size_t column_;
     std::vector<RecordedStep>* record_;
-    bool changes_operands_;
+    bool changes_inputs_;  ///< No NVIDIA path does, and this saves them the checks.
 };
 
 }  // namespace

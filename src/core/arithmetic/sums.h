@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 #include <optional>
 
 #include "core/arithmetic/number.h"
@@ -51,13 +52,14 @@ struct Window {
 };
 
 /// Of finite terms. The sum has the exponent E.
-inline Number window_sum(Addends terms, const Window& window) {
+inline Number window_sum(Addends terms, const Window window) {
     // 2. E is the largest exponent, but at least Emin.
-    std::optional<int> largest = window.min_exponent;
+    constexpr int none = std::numeric_limits<int>::min();
+    int largest = window.min_exponent.value_or(none);
     for (const Addend& term : terms) {
-        if (term.aligns && largest < term.value.exponent) largest = term.value.exponent;
+        if (term.aligns) largest = std::max(largest, term.value.exponent);
     }
-    const int e = largest.value_or(0);
+    const int e = largest != none ? largest : 0;
 
     // 3 and 4. Cut each term to a multiple of 2^(E-F), and add exactly.
     const int bits = std::max(window.fraction_bits, window.last_term_bits);

@@ -25,8 +25,10 @@ public:
           b_decoder_(operand_decoder(problem, problem.b_format)),
           d_decoder_(problem.d_format),
           rounder_(problem.path, problem.d_format),
-          adjusts_(problem.path.sticky || problem.path.accumulator_bits || problem.path.zero_sign != ZeroSign::positive),
-          usual_(problem.path.group_size == 1 && problem.path.alignment == Rounding::toward_zero && !adjusts_),
+          adjusts_(problem.path.sticky || problem.path.accumulator_bits ||
+                   problem.path.zero_sign != ZeroSign::positive),
+          usual_(problem.path.group_size == 1 && problem.path.alignment == Rounding::toward_zero &&
+                 !adjusts_),
           b_depth_(logical_instruction_depth(problem)),
           words_(b_depth_ * lanes),
           a_(max_step_length),
@@ -122,7 +124,8 @@ private:
         TCGEN05_UNROLL
         for (std::size_t i = 0; i < 2 * Strips; ++i) {
             const std::size_t at = column + i * double_lanes;
-            if (!Usual && HWY_UNLIKELY(adjusts_)) sum[i] = adjusted(sum[i], lost[i], step, at, sums);
+            if (!Usual && HWY_UNLIKELY(adjusts_))
+                sum[i] = adjusted(sum[i], lost[i], step, at, sums);
             rounder.store(sum[i] * reciprocal(scale[i]), sums + at);
         }
     }
@@ -230,8 +233,8 @@ private:
     }
 
     /// Decodes the first vectors of `words_`, and puts them `stride` apart.
-    HWY_INLINE void decode(const Decoder decoder, std::size_t vectors, const Operand& to, std::size_t at,
-                std::size_t stride) {
+    HWY_INLINE void decode(const Decoder decoder, std::size_t vectors, const Operand& to,
+                           std::size_t at, std::size_t stride) {
         // A group is aligned by its scales alone, so its nonzero elements have exponent 0.
         const Ints highest = ints(problem_.path.group_size > 1 ? 0 : f32_bias);
         const bool drops_sign = problem_.path.flush_operands == Flush::positive;

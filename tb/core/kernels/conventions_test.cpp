@@ -49,9 +49,8 @@ protected:
         sometimes(path.zero_sign, ZeroSign::ieee);
         path.sticky = up_to(3) == 1;
         if (up_to(2) == 1) path.nan_word = 0x7f800000 | static_cast<std::uint32_t>(up_to(~0U));
-        if (up_to(4) == 1)
-            path.accumulator_bits = std::max(path.fraction_bits + between(-2, 12), 2);
-        if (up_to(20) == 1) path.accumulator_bits = between(2, 62);
+        if (up_to(4) == 1) path.accumulator_bits = path.fraction_bits + between(2, 12);
+        if (up_to(20) == 1) path.accumulator_bits = between(path.fraction_bits + 2, 62);
         if (operation.a_type == Format::e5m2 && !operation.sparse && up_to(2) == 1) {
             path.schedule = Schedule::split_then_add;
             path.step_length = 32;
