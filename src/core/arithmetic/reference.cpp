@@ -159,7 +159,8 @@ private:
                 new (terms.last++) Addend(term_of(i));
             }
             if (fills) terms = in_order(terms, length);
-            word = first == 0 ? adder.step(terms, c) : adder.step(terms, addend(word));
+            word = first == 0 ? adder.step(terms, c)
+                              : adder.step(terms, addend(word, latest_sum(record_)));
         }
         return word;
     }
@@ -221,8 +222,7 @@ private:
     }
 
     /// A word of D's format, as the C of a step.
-    Addend addend(std::uint32_t word, const TermOrigin& origin = {Term::Source::carried},
-                  int shift = 0) const {
+    Addend addend(std::uint32_t word, const TermOrigin& origin, int shift = 0) const {
         Addend c{changes_inputs_ ? input(problem_.d_format, word, path_.flush_c)
                                  : unpack(problem_.d_format, word),
                  origin};
