@@ -5,6 +5,7 @@
 
 #include "console.h"
 #include "core/arithmetic/names.h"
+#include "core/arithmetic/rules.h"
 #include "core/arithmetic/stored_type.h"
 #include "io/timing_json.h"
 #include "machine/presets.h"
@@ -219,9 +220,10 @@ void time_gemm(const TimingArguments& given, const Operation& operation,
 
 Status run_timing(const TimingArguments& given) {
     const Operation operation = timed_operation(given.operation);
-    const TimingConfig config =
-        required_timing(given.config.chosen(), operation, given.target.arch.value_or(""),
-                        given.target.instruction.value_or(""));
+    const ModelConfig machine = given.config.chosen();
+    if (needs_own_datapath(operation)) require_legal(operation, {}, machine.datapath.has_value());
+    const TimingConfig config = required_timing(machine, operation, given.target.arch.value_or(""),
+                                                given.target.instruction.value_or(""));
     (given.k ? time_gemm : time_instruction)(given, operation, config);
     return Status::success;
 }

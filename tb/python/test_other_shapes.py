@@ -87,6 +87,8 @@ def test_the_command_line_takes_both_through_a_vector_file(tmp_path):
 
     own = "--set datapath.step_length=32"
     assert "a datapath of your own" in run(f"generate --op {INTO_BF16} --out v.jsonl", 2)
+    assert "a datapath of your own" in run(f"timing --op {INTO_BF16}", 2)
+    run(f"timing --op {INTO_BF16} {own}")
     run(f"generate --op {INTO_BF16} {own} --k 64 --count 50 --out v.jsonl")
     run("validate v.jsonl --self-check")
     run("validate v.jsonl --self-check --set datapath.step_length=16", 1)
