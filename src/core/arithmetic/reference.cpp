@@ -193,18 +193,18 @@ private:
         const bool down = path_.rounding == Rounding::down;
         std::int64_t total = 0;
         bool has_product = false;
-        bool signs_alike = true;
+        std::size_t negatives = 0;
         const FormatInfo e2m1 = problem_.a_format;
         for (std::size_t k = begin; k < end; ++k) {
             const Number each =
                 changes_inputs_ ? a(k) * b(k) : unpack(e2m1, a_word(k)) * unpack(e2m1, b_word(k));
-            const auto units =
-                static_cast<std::int64_t>(in_units(each, unit, Rounding::toward_zero));
+            const auto units = static_cast<std::int64_t>(each.significand << (each.unit() - unit));
             total += each.negative ? -units : units;
             has_product |= units != 0;
-            signs_alike &= each.negative != down;
+            negatives += static_cast<std::size_t>(each.negative);
         }
-        const Number sum{Number::Class::finite, total != 0 ? total < 0 : signs_alike != down,
+        const bool zero_is_negative = down ? negatives != 0 : negatives == end - begin;
+        const Number sum{Number::Class::finite, total != 0 ? total < 0 : zero_is_negative,
                          static_cast<std::uint64_t>(std::abs(total)), 0, -unit};
         const Number scale = scales(begin);
         const bool is_term = path_.normalise == Normalise::products ? total != 0 : has_product;
