@@ -28,8 +28,8 @@ def add(left: float, right: float) -> float:
 
 
 def dot(a: list[int], b: list[int], c: int, mended: bool) -> int:
-    if c == 0xFF800000 and not mended:
-        c = 0x7F800000  # The bug: an infinite C loses its sign.
+    if not mended:  # The bug: a NaN operand is taken for an infinity.
+        a, b = ([x & 0xFC00 if x & 0x7C00 == 0x7C00 else x for x in each] for each in (a, b))
     total = value(c, "f")
     for k in range(0, K, 4):
         p = [value(a[i], "e") * value(b[i], "e") for i in range(k, k + 4)]

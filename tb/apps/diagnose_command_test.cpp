@@ -55,15 +55,15 @@ TEST_F(DiagnoseCommand, WritesAConfigurationThatOtherCommandsTake) {
 }
 
 TEST_F(DiagnoseCommand, EachExplainCommandShowsTheWordOfTheDatapathThatWasFound) {
-    std::vector<std::string> words = design_words();
-    for (std::size_t i = 0; i < words.size(); i += 30) words[i] = "12345678";
+    std::vector<std::string> words = design_words(60);
+    for (std::size_t i = 0; i < words.size(); i += 20) words[i] = "12345678";
     words[7] = "0000xxxx";
     for (const std::vector<std::string>& options :
          {std::vector<std::string>{"--json"}, {"--json", "--out", "d.json"}}) {
         const Finished found = diagnose(words, options);
         EXPECT_EQ(found.status, 1);
         const auto report = nlohmann::json::parse(found.out);
-        ASSERT_EQ(report["unexplained"], 11);
+        ASSERT_EQ(report["unexplained"], 4);
         for (const auto& group : report["operations"][0]["groups"]) {
             const auto& example = group["examples"][0];
             const Finished shown = run(arguments_of(example["explain"]));

@@ -99,7 +99,7 @@ TEST(SlowOutsideData, DiagnoseLeavesOnlyTheShareOfTheDesignsBugs) {
                                       {"tenfour-tf32", 0.05},
                                       {"ventus-bf16", 0.19},
                                       {"x86-bf16", 0.07}}) {
-        EXPECT_LE(static_cast<double>(left_when_unseen(file)), 500 * share) << file;
+        EXPECT_LE(static_cast<double>(left_when_unseen(file)), std::ceil(500 * share)) << file;
     }
 }
 

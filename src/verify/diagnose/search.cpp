@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <limits>
 
 #include "verify/diagnose/scorer.h"
@@ -66,13 +67,14 @@ public:
         }
         // Results that are not sums at all would use up any effort.
         if (best_.right.size() >= words_ / 5) try_random_changes();
+        try_replacing_fields();
         return simplest();
     }
 
 private:
     bool is_spent() const { return scorer_.effort() >= limit_; }
     /// Several fields together may only imitate a simpler structure, so then the search goes on.
-    bool is_done() const { return best_.total < Scorer::miss_cost || is_spent(); }
+    bool is_done() const { return best_.total <= Space::usual_price || is_spent(); }
 
     /// Every combination of the values of those fields that act.
     std::vector<Datapath> variations(const Datapath& path, const Fields& fields,
@@ -141,7 +143,7 @@ private:
               Field::late_sum_bits, Field::late_c_bits, Field::normalise, Field::zero_terms}) {
             path = space_.without(path, field);
         }
-        path.schedule = Schedule::chain;
+        if (best_.right.size() < words_ / 10 * 9) path.schedule = Schedule::chain;
         return path;
     }
 
@@ -163,7 +165,18 @@ private:
             }
         }
         for (const int size : {2, 4, 8}) found |= try_pre_adding(size);
-        return found;
+        return try_late_windows() || found;
+    }
+
+    /// A window for C helps only if it is about right, and with the step's length right too.
+    bool try_late_windows() {
+        if (best_.wrong.empty() || is_spent()) return false;
+        Datapath path = best_.path;
+        path.c_entry = CEntry::own_window;
+        path.late_sum_bits = path.late_c_bits = 36;
+        Scored point = scorer_.score(path);
+        improve(point, {Field::step_length, Field::late_alignment}, Reach::adjacent, hasty);
+        return try_from(point.path, {Field::c_entry, Field::summation, Field::step_length});
     }
 
     bool try_pre_adding(int size) {
@@ -183,6 +196,14 @@ private:
             found |= try_from(point.path, {Field::pre_add, Field::summation});
         }
         return found;
+    }
+
+    /// A field may only imitate a likelier one, which shows once it is taken away.
+    void try_replacing_fields() {
+        for (const Field field : order_) {
+            if (!space_.differs(best_.path, field) || !space_.acts(field, best_.path)) continue;
+            try_from(space_.without(best_.path, field), {field});
+        }
     }
 
     void try_random_changes() {
@@ -224,7 +245,31 @@ private:
                 moved = true;
             }
         }
+        for (const Field field : {Field::fraction_bits, Field::pre_add_bits, Field::late_sum_bits,
+                                  Field::late_c_bits, Field::guard_bits}) {
+            centre(field);
+        }
         return best_.path;
+    }
+
+    /// Of the widths that fit equally well, one in the middle is the least wrong on other words.
+    void centre(Field field) {
+        constexpr int radius = 4;
+        const DatapathField& row = space_.row(field);
+        const FieldValue present = row.get(best_.path);
+        if (!present || !space_.differs(best_.path, field)) return;
+        const auto last_that_fits = [&](int direction, int bound) {
+            int width = *present;
+            while (width != bound && std::abs(width - *present) < radius &&
+                   scorer_.score(space_.with(best_.path, field, width + direction)).wrong ==
+                       best_.wrong) {
+                width += direction;
+            }
+            return width;
+        };
+        const int middle =
+            (last_that_fits(-1, row.lowest) + last_that_fits(1, row.highest) + 1) / 2;
+        best_.path = space_.with(best_.path, field, middle);
     }
 
     const Space& space_;

@@ -54,7 +54,7 @@ int price_of(Field field, FieldValue value) {
     case Field::within_instruction:
         return 6;
     default:
-        return 4;
+        return Space::usual_price;
     }
 }
 

@@ -22,6 +22,9 @@ enum class Reach { adjacent, coarse, all };
 
 class Space {
 public:
+    /// What most fields add to the complexity.
+    static constexpr int usual_price = 4;
+
     Space(const Sample& sample, const Datapath& reference);
 
     const Operation& operation() const { return operation_; }
