@@ -84,5 +84,6 @@ def diagnose(
     found = json.loads(data)["operations"][0]
     found["operation"] = operation
     found["datapath"] = found["datapath"] and Datapath(**found["datapath"])
-    found["deciding_vectors"] = [Vector(*each) for each in deciding]
-    return Diagnosis(**found, config=config and json.loads(config), _text=text)
+    arrays: list[Any] = deciding
+    found["deciding_vectors"] = [Vector(*each) for each in arrays]
+    return Diagnosis(**found, config=json.loads(config) if config else None, _text=text)
