@@ -227,7 +227,7 @@ private:
     /// a few of them by chance, so the more words it must explain to stay.
     Datapath simplest() {
         int weight = 1;
-        while (static_cast<std::size_t>(weight * weight) <= 2 * best_.wrong.size()) ++weight;
+        while (weight * weight <= 2 * static_cast<int>(best_.wrong.size())) ++weight;
         scorer_.count_matches_only(weight);
         best_ = scorer_.score(best_.path);
         limit_ = scorer_.effort() + limit_ / 8;

@@ -38,6 +38,13 @@ void append_range(std::vector<int>& values, int first, int last, int stride = 1)
 
 bool is_power_of_two_count(int value) { return (value & (value - 1)) == 0; }
 
+/// Up to `most`: the powers of two, and every count up to `every`.
+void append_counts(std::vector<int>& values, int most, int every) {
+    for (int count = 1; count <= most; ++count) {
+        if (is_power_of_two_count(count) || count <= every) values.push_back(count);
+    }
+}
+
 /// What real adders seldom have costs more, so that it is the last explanation to be taken.
 int price_of(Field field, FieldValue value) {
     switch (field) {
@@ -119,10 +126,7 @@ std::vector<int> Space::numbers(Field field, const Datapath& path, Reach reach) 
                field == Field::group_size) {
         const int most = field == Field::pre_add ? std::min(depth_ - 1, path.step_length / 2)
                                                  : std::min(2 * depth_ - 1, bounds.highest);
-        for (int count = 1; count <= most; ++count) {
-            if (is_power_of_two_count(count) || (reach == Reach::all && count <= depth_))
-                found.push_back(count);
-        }
+        append_counts(found, most, reach == Reach::all ? depth_ : 0);
     } else if (field == Field::accumulator_bits) {
         // A narrower one cannot hold one product, and a wider one never wraps.
         append_range(found, path.fraction_bits + 3, path.fraction_bits + 10);
