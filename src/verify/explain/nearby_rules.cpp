@@ -82,20 +82,23 @@ std::vector<FieldValue> values_near(const DatapathField& field, const Datapath& 
 
 class RuleSearch {
 public:
-    explicit RuleSearch(const std::vector<GotWord>& words)
-        : words_(words),
-          format_(info(words.front().operands.operation.d_type)),
-          path_(Problem(words.front().operands.request()).path) {}
+    /// The operands have M = N = 1.
+    RuleSearch(const TestVector& operands, std::uint32_t got)
+        : operands_(operands),
+          got_(got),
+          format_(info(operands.operation.d_type)),
+          path_(Problem(operands.request()).path) {}
 
     std::vector<NearbyRule> run() {
         for (const Target target : distinct_targets()) {
-            if (gives_them({}, target)) rules_.push_back({name(target), target, {}});
+            if (gives_it({}, target)) rules_.push_back({name(target), target, {}});
         }
         if (!format_.is_integer()) {
             for (const DatapathField& field : fields_) try_field(field);
             try_scalar_loop();
         }
-        try_mistakes();
+        for (const std::string& mistake : mistakes_giving(got_, operands_))
+            rules_.push_back({mistake, {}, {}});
         if (format_.is_integer() || !rules_.empty()) return rules_;
         try_named_datapaths();
         try_pairs();
@@ -104,22 +107,19 @@ public:
     }
 
 private:
-    bool gives_them(const std::optional<Datapath>& path, std::optional<Target> target = {}) const {
-        return std::all_of(words_.begin(), words_.end(), [&](const GotWord& word) {
-            Request other = word.operands.request();
-            other.target = target.value_or(other.target);
-            other.datapath = path;
-            return word_if_legal(other, 0, 0) == word.got;
-        });
+    bool gives_it(const std::optional<Datapath>& path, std::optional<Target> target = {}) const {
+        Request other = operands_.request();
+        other.target = target.value_or(other.target);
+        other.datapath = path;
+        return word_if_legal(other, 0, 0) == got_;
     }
 
     void try_field(const DatapathField& field) {
         if (field.name == "nan_word") {
-            const std::uint32_t got = words_.front().got;
-            if (!unpack(format_, got).is_nan()) return;
-            const std::uint32_t fraction = (got & low_bits(format_.fraction_bits))
+            if (!unpack(format_, got_).is_nan()) return;
+            const std::uint32_t fraction = (got_ & low_bits(format_.fraction_bits))
                                            << (23 - format_.fraction_bits);
-            const std::uint32_t sign = got >> (format_.bits - 1) << 31;
+            const std::uint32_t sign = got_ >> (format_.bits - 1) << 31;
             return try_changes({{&field, static_cast<int>(sign | 0x7f800000 | fraction)}});
         }
         if (is_width(field)) return try_widths(field);
@@ -136,7 +136,7 @@ private:
         int first = is_accumulator ? path_.fraction_bits + 3 : field.lowest;
         for (int width = first; width <= widest + 1; ++width) {
             field.set(path, width);
-            if (width <= widest && gives_them(path)) continue;
+            if (width <= widest && gives_it(path)) continue;
             if (first < width) {
                 const int last = width - 1;
                 field.set(path, std::clamp(field.get(path_).value_or(last), first, last));
@@ -156,7 +156,7 @@ private:
             if (field->get(path) == value) return;
             field->set(path, value);
         }
-        if (!gives_them(path)) return;
+        if (!gives_it(path)) return;
         std::string description;
         for (const FieldChange& change : changes) {
             description +=
@@ -180,11 +180,11 @@ private:
     }
 
     void try_named_datapaths() {
-        const Operation& operation = words_.front().operands.operation;
+        const Operation& operation = operands_.operation;
         for (const NamedDatapath& unit : named_datapaths()) {
             if (!has_operation(unit, operation)) continue;
             const Datapath path = named_datapath(unit.name, operation);
-            if (gives_them(path))
+            if (gives_it(path))
                 rules_.push_back(
                     {concat("the datapath ", unit.name, " (", unit.unit, ')'), {}, path});
         }
@@ -193,20 +193,18 @@ private:
     /// A wrap moves a word so far that it shows whatever else differs in the last bits.
     void try_near_wrap() {
         constexpr int near = 16;
+        Request request = operands_.request();
+        const std::uint32_t own = dot(request);
         Datapath path = path_;
-        const auto is_near = [&](const GotWord& word) {
-            Request request = word.operands.request();
-            const std::uint32_t own = dot(request);
+        for (const FieldValue bits : values_near(datapath_field("accumulator_bits"), path_)) {
+            if (!bits) continue;
+            path.accumulator_bits = bits;
             request.datapath = path;
             const std::uint32_t wrapped = dot(request);
-            const auto are_near = [&](std::uint32_t other) {
+            const auto is_near = [&](std::uint32_t other) {
                 return std::abs(ulps_between(format_, wrapped, other).value_or(near + 1)) <= near;
             };
-            return are_near(word.got) && !are_near(own);
-        };
-        for (const FieldValue bits : values_near(datapath_field("accumulator_bits"), path_)) {
-            path.accumulator_bits = bits;
-            if (!bits || !std::all_of(words_.begin(), words_.end(), is_near)) continue;
+            if (!is_near(got_) || is_near(own)) continue;
             rules_.push_back({concat("a sum that wraps as with accumulator_bits ", *bits,
                                      ", and something else in its last bits"),
                               {},
@@ -214,30 +212,18 @@ private:
         }
     }
 
-    Format d_type() const { return words_.front().operands.operation.d_type; }
+    Format d_type() const { return operands_.operation.d_type; }
 
     void try_scalar_loop() {
         Datapath path = ieee_addition(format_);
         path.summation = Summation::serial;
-        if (!gives_them(path)) return;
+        if (!gives_it(path)) return;
         rules_.push_back(
             {"one addition for each product, to nearest even, as in a CPU's loop", {}, path});
     }
 
-    void try_mistakes() {
-        std::vector<std::string> shared =
-            mistakes_giving(words_.front().got, words_.front().operands);
-        for (std::size_t i = 1; i < words_.size() && !shared.empty(); ++i) {
-            const std::vector<std::string> own = mistakes_giving(words_[i].got, words_[i].operands);
-            const auto is_absent = [&](const std::string& mistake) {
-                return std::find(own.begin(), own.end(), mistake) == own.end();
-            };
-            shared.erase(std::remove_if(shared.begin(), shared.end(), is_absent), shared.end());
-        }
-        for (const std::string& mistake : shared) rules_.push_back({mistake, {}, {}});
-    }
-
-    const std::vector<GotWord>& words_;
+    const TestVector& operands_;
+    std::uint32_t got_;
     const FormatInfo& format_;
     Datapath path_;
     std::vector<DatapathField> fields_ = datapath_fields();
@@ -268,7 +254,7 @@ std::vector<NearbyRule> rules_giving(std::uint32_t got, const Request& request, 
              " bits of a word of ", format.name);
     }
     if (got == own) return {};
-    return rules_giving_all({{copy_operands(request, row, column), got}});
+    return RuleSearch(copy_operands(request, row, column), got).run();
 }
 
 std::vector<NearbyRule> design_rules_giving(std::uint32_t got, const Request& request,
@@ -277,10 +263,6 @@ std::vector<NearbyRule> design_rules_giving(std::uint32_t got, const Request& re
     const auto is_target = [](const NearbyRule& rule) { return rule.target.has_value(); };
     rules.erase(std::remove_if(rules.begin(), rules.end(), is_target), rules.end());
     return rules;
-}
-
-std::vector<NearbyRule> rules_giving_all(const std::vector<GotWord>& words) {
-    return RuleSearch(words).run();
 }
 
 }  // namespace tcgen05
