@@ -67,7 +67,11 @@ struct OperationDiagnosis {
     std::uint64_t words = 0;
     std::uint64_t mismatches = 0;   ///< With the reference.
     std::uint64_t unexplained = 0;  ///< With `datapath`, or else with the reference.
-    /// If not, no rule explains most of the ordinary words, and the lists below are empty.
+    /// How many of the unexplained words lie within 1% of the expected word, of those that should
+    /// be finite floats and not zero. None if there is no such word.
+    std::optional<int> near_percent;
+    /// If not, no rule explains most of the ordinary words, and the lists below are empty, but for
+    /// the group `unknown_bits`.
     bool fits = false;
     std::optional<Datapath> datapath;  ///< None for integers, or if nothing fits.
     std::vector<std::string> named;    ///< The named datapaths that give the same words.

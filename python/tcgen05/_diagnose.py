@@ -24,6 +24,7 @@ class Diagnosis:
     words: int
     mismatches: int  #: With the reference.
     unexplained: int
+    near_percent: int | None  #: Of the unexplained words, those within 1% of the expected word.
     fits: bool
     datapath: Datapath | None  #: None for integers, or if no rule fits.
     config: dict[str, Any] | None  #: What `tcgen05 diagnose --out` writes.

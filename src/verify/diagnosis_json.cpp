@@ -47,6 +47,7 @@ Json operation_diagnosis_json(const OperationDiagnosis& found, const WordPointer
                               {"words", found.words},
                               {"mismatches", found.mismatches},
                               {"unexplained", found.unexplained},
+                              {"near_percent", found.near_percent},
                               {"fits", found.fits}});
     json.set("datapath", found.datapath ? to_json(as_partial(*found.datapath)) : Json());
     json.set("named", list_of(found.named, [](const std::string& each) { return Json(each); }));

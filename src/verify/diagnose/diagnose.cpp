@@ -1,6 +1,7 @@
 #include <tcgen05/diagnose.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <tcgen05/mma.h>
 
@@ -53,17 +54,17 @@ public:
         choose_reference();
         reference_words_ = words_.computed(reference_);
         found_.mismatches = wrong_with(reference_words_).size();
-        found_.unexplained = found_.mismatches;
         expected_ = reference_words_;
         if (reference_) {
             diagnose_adder(*reference_);
         } else {
             diagnose_integers();
         }
-        if (found_.fits) {
-            found_.unexplained = wrong_with(expected_).size();
-            found_.groups = group_unexplained(words_, expected_, found_.datapath);
-        }
+        if (!found_.fits) expected_ = reference_words_;
+        found_.unexplained = wrong_with(expected_).size();
+        found_.groups = found_.fits ? group_unexplained(words_, expected_, found_.datapath)
+                                    : group_unknown(words_, expected_);
+        if (reference_) found_.near_percent = near_percent();
         return std::move(found_);
     }
 
@@ -99,6 +100,20 @@ private:
             has_ordinary = true;
         }
         return of_all > 0 && (of_ordinary > 0 || !has_ordinary);
+    }
+
+    std::optional<int> near_percent() const {
+        std::uint64_t ordinary = 0;
+        std::uint64_t near = 0;
+        for (const std::size_t word : wrong_with(expected_)) {
+            const double expected = decode(operation_.d_type, expected_[word]);
+            if (!words_.is_valid(word) || !std::isfinite(expected) || expected == 0) continue;
+            ++ordinary;
+            const double actual = decode(operation_.d_type, words_.actual(word));
+            if (100 * std::abs(actual - expected) <= std::abs(expected)) ++near;
+        }
+        if (ordinary == 0) return std::nullopt;
+        return static_cast<int>(100 * near / ordinary);
     }
 
     /// Counts the words that `expected_` has right and `otherwise` has wrong.

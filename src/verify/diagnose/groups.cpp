@@ -77,17 +77,22 @@ std::optional<std::size_t> likeliest_cause(const std::vector<TraitedWord>& left,
 
 }  // namespace
 
+std::vector<UnexplainedGroup> group_unknown(const DesignWords& words, const Words& expected) {
+    const Numbers unknown = words.those([&](std::size_t word) { return !words.is_valid(word); });
+    if (unknown.empty()) return {};
+    return {{"unknown_bits", "an x or a z, or a bit above D's format", unknown.size(), std::nullopt,
+             words.smallest(unknown, expected, examples_per_group)}};
+}
+
 std::vector<UnexplainedGroup> group_unexplained(const DesignWords& words, const Words& expected,
                                                 const std::optional<Datapath>& path) {
-    std::vector<UnexplainedGroup> groups;
+    std::vector<UnexplainedGroup> groups = group_unknown(words, expected);
     const auto add = [&](std::string_view cause, const std::string& description,
                          const Numbers& numbers, std::optional<int> percent) {
         if (numbers.empty()) return;
         groups.push_back({std::string(cause), description, numbers.size(), percent,
                           words.smallest(numbers, expected, examples_per_group)});
     };
-    add("unknown_bits", "an x or a z, or a bit above D's format",
-        words.those([&](std::size_t word) { return !words.is_valid(word); }), {});
     const Numbers wrong = words.those(
         [&](std::size_t word) { return words.is_valid(word) && !words.matches(expected, word); });
     if (wrong.empty()) return groups;

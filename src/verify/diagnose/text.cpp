@@ -1,6 +1,8 @@
 // A diagnosis as text for people.
 #include <tcgen05/diagnose.h>
 
+#include <algorithm>
+
 #include "core/support/text.h"
 #include "verify/diagnose/words.h"
 
@@ -61,9 +63,38 @@ std::string undecided_text(const OperationDiagnosis& found) {
                   joined_names(unreachable), ".\n");
 }
 
+/// A bug usually has a trait or is rare. Otherwise the fit itself is in doubt.
+bool many_have_no_trait(const OperationDiagnosis& found) {
+    return std::any_of(found.groups.begin(), found.groups.end(), [&](const auto& group) {
+        return group.cause == "other" &&
+               group.words >= std::max<std::uint64_t>(found.words / 20, 5);
+    });
+}
+
+/// Whether to suspect the adder or the testbench, when no datapath gives many of the words.
+std::string misfit_text(const OperationDiagnosis& found) {
+    // Sums that cancel are far apart on any two adders, and a large C hides a missing term.
+    constexpr int related_percent = 40;
+    const std::string check =
+        "Check that the results are in the order of the vectors, and that the design reads the "
+        "same\noperands and types.\n";
+    if (!found.near_percent) return check;
+    const std::string share =
+        concat("Of the unexplained words that should be finite and not zero, ", *found.near_percent,
+               "% are within 1% of that value.\n");
+    if (*found.near_percent < related_percent)
+        return concat(share, "So they seem unrelated to their sums, or terms are missing.\n",
+                      check);
+    return share +
+           "So the order and the types seem right, and the adder probably has a structure that no\n"
+           "datapath describes, or one that the search missed.\n";
+}
+
 std::string groups_text(const OperationDiagnosis& found, const WordPointer& pointer) {
     if (found.groups.empty()) return {};
-    std::string text = "\nThe unexplained words, which are the likely bugs:\n";
+    std::string text = many_have_no_trait(found)
+                           ? "\nThe unexplained words:\n"
+                           : "\nThe unexplained words, which are the likely bugs:\n";
     for (const UnexplainedGroup& group : found.groups) {
         text += concat("- ", counted_words(group.words), " with ", group.description);
         if (group.failing_percent) {
@@ -90,15 +121,19 @@ std::string operation_text(const OperationDiagnosis& found, const WordPointer& p
         name(found.operation), ": ", counted_words(found.words), ", of which ", found.mismatches,
         found.mismatches == 1 ? " differs" : " differ", " from ", found.reference, ".\n");
     if (!found.fits) {
-        return title +
-               "No rule fits: none explains most of the words. Check that the results are in the "
-               "order of the\nvectors, and that the design reads the same operands and types.\n";
+        std::string text = title + "No rule fits: none explains most of the words.\n";
+        for (const UnexplainedGroup& group : found.groups)
+            text += concat("- ", counted_words(group.words), " with ", group.description, '\n');
+        return text + misfit_text(found);
     }
+    std::string doubts;
+    if (many_have_no_trait(found))
+        doubts =
+            "Many words have no trait, so this is only the nearest fit.\n" + misfit_text(found);
+    if (found.words < few_words && !found.differences.empty())
+        doubts += "So few words can fit a rule by chance: confirm it on more.\n";
     return concat(title, differences_text(found), undecided_text(found),
-                  groups_text(found, pointer), '\n',
-                  found.words < few_words && !found.differences.empty()
-                      ? "So few words can fit a rule by chance: confirm it on more.\n"
-                      : "",
+                  groups_text(found, pointer), '\n', doubts,
                   counted_words(found.words - found.unexplained), " explained, ", found.unexplained,
                   " unexplained\n");
 }

@@ -13,9 +13,11 @@
 namespace tcgen05::tb {
 namespace {
 
+using testing::AllOf;
 using testing::Contains;
 using testing::Field;
 using testing::HasSubstr;
+using testing::Not;
 
 Design b200(std::string_view operation) {
     return {parse_operation(operation), datapath(parse_operation(operation))};
@@ -117,6 +119,7 @@ TEST(Diagnose, GroupsTheWordsOfABugByItsCause) {
     ASSERT_EQ(found.groups.size(), 1U);
     EXPECT_EQ(found.groups[0].cause, "infinite_c");
     EXPECT_EQ(found.groups[0].words, spoiled);
+    EXPECT_THAT(format_diagnosis({{found}}), HasSubstr("likely bugs"));
     EXPECT_EQ(found.groups[0].failing_percent, 100);
     EXPECT_LE(found.groups[0].examples.at(0).terms, found.groups[0].examples.at(1).terms);
 }
@@ -155,8 +158,48 @@ TEST(Diagnose, NoRuleFitsRandomOrShuffledResults) {
         const Diagnosis found = diagnose(vectors);
         EXPECT_FALSE(found.fits());
         EXPECT_TRUE(found.datapath().operations.empty());
-        EXPECT_THAT(format_diagnosis(found), HasSubstr("No rule fits"));
+        EXPECT_THAT(format_diagnosis(found),
+                    AllOf(HasSubstr("No rule fits"), HasSubstr("seem unrelated")));
     }
+}
+
+TEST(Diagnose, SaysWhyNoRuleFitsUnknownWords) {
+    DiagnoseOptions options;
+    options.unknown = {{0, 0, 0}, {1, 0, 0}};
+    EXPECT_THAT(format_diagnosis(diagnose(b200("f16").run(2, 1), options)),
+                AllOf(HasSubstr("No rule fits"), HasSubstr("2 words with an x or a z")));
+}
+
+/// The B200's words, with `mask` inverted in every `nth` that is a normal number.
+Diagnosis diagnosed_with_flips(std::uint32_t mask, std::size_t nth) {
+    std::vector<TestVector> vectors = b200("tf32").run(150, 1);
+    for (std::size_t i = 0; i < vectors.size(); i += nth) {
+        const std::uint32_t word = vectors[i].d.get(0, 0);
+        const std::uint32_t exponent = word >> 23 & 0xff;
+        if (exponent != 0 && exponent != 0xff) vectors[i].d.set(0, 0, word ^ mask);
+    }
+    DiagnoseOptions options;
+    options.look_for_undecided = false;
+    return diagnose(vectors, options);
+}
+
+TEST(Diagnose, BlamesTheAdderForManyNearWordsWithoutATrait) {
+    for (const std::size_t nth : {1U, 4U}) {
+        const Diagnosis found = diagnosed_with_flips(0x55, nth);
+        EXPECT_EQ(found.fits(), nth != 1);
+        EXPECT_EQ(found.operations.at(0).near_percent, 100);
+        EXPECT_THAT(format_diagnosis(found),
+                    AllOf(HasSubstr("a structure that no"), Not(HasSubstr("likely bugs")),
+                          Not(HasSubstr("Check that"))));
+    }
+}
+
+TEST(Diagnose, BlamesTheTestbenchForManyFarWordsWithoutATrait) {
+    const Diagnosis found = diagnosed_with_flips(0x80000000, 4);
+    EXPECT_TRUE(found.fits());
+    EXPECT_EQ(found.operations.at(0).near_percent, 0);
+    EXPECT_THAT(format_diagnosis(found),
+                AllOf(HasSubstr("seem unrelated"), Not(HasSubstr("likely bugs"))));
 }
 
 TEST(Diagnose, SaysThatAnIntegerSumSaturates) {
