@@ -75,7 +75,7 @@ bool many_have_no_trait(const OperationDiagnosis& found) {
 std::string misfit_text(const OperationDiagnosis& found) {
     // Sums that cancel are far apart on any two adders, and a large C hides a missing term.
     constexpr int related_percent = 40;
-    const std::string check =
+    constexpr const char* check =
         "Check that the results are in the order of the vectors, and that the design reads the "
         "same\noperands and types.\n";
     if (!found.near_percent) return check;
