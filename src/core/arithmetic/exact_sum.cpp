@@ -36,6 +36,17 @@ std::int64_t propagate_carries(Limbs& limbs) {
     return carry;
 }
 
+/// `more` says that bits below these are set.
+Number leading_bits(__uint128_t bits, bool more, int unit, bool negative) {
+    if (bits == 0) return {};
+    const auto high = static_cast<std::uint64_t>(bits >> 64);
+    const int top = high != 0 ? 64 + top_bit(high) : top_bit(static_cast<std::uint64_t>(bits));
+    const int shift = std::max(top + 1 - max_significand_bits, 0);
+    more |= bits >> shift << shift != bits;
+    return {Number::Class::finite, negative,
+            static_cast<std::uint64_t>(bits >> shift) | (more ? 1 : 0), unit + top, top - shift};
+}
+
 Number leading_bits(const Limbs& limbs, int unit, bool negative) {
     __uint128_t bits = 0;
     bool more = false;
@@ -48,14 +59,21 @@ Number leading_bits(const Limbs& limbs, int unit, bool negative) {
             lowest = at;
         }
     }
-    if (bits == 0) return {};
-    const auto high = static_cast<std::uint64_t>(bits >> 64);
-    const int top = high != 0 ? 64 + top_bit(high) : top_bit(static_cast<std::uint64_t>(bits));
-    const int shift = std::max(top + 1 - max_significand_bits, 0);
-    more |= bits >> shift << shift != bits;
-    return {Number::Class::finite, negative,
-            static_cast<std::uint64_t>(bits >> shift) | (more ? 1 : 0),
-            unit + static_cast<int>(lowest) * limb_bits + top, top - shift};
+    return leading_bits(bits, more, unit + static_cast<int>(lowest) * limb_bits, negative);
+}
+
+/// Terms whose units are this close fit in 128 bits, with a sign and the carries of 256 terms.
+constexpr int narrow_range = 127 - 8 - max_significand_bits;
+
+Number narrow_sum(Addends terms, int unit) {
+    __int128_t total = 0;
+    for (const Addend& term : terms) {
+        if (term.value.is_zero()) continue;
+        const __int128_t units = __int128_t{term.value.significand} << (term.value.unit() - unit);
+        total += term.value.negative ? -units : units;
+    }
+    return leading_bits(static_cast<__uint128_t>(total < 0 ? -total : total), false, unit,
+                        total < 0);
 }
 
 }  // namespace
@@ -70,6 +88,7 @@ Number exact_sum(Addends terms) {
         highest = std::max(highest, term.value.unit());
     }
     if (lowest > highest) return {};
+    if (highest - lowest <= narrow_range) return narrow_sum(terms, lowest);
 
     // Three limbs hold a shifted significand, and a fourth the carries.
     Limbs limbs(static_cast<std::size_t>(highest - lowest) / limb_bits + 4);

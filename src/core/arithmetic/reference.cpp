@@ -43,6 +43,12 @@ union StepRoom {
     std::array<Addend, max_step_length + 1> terms;
 };
 
+/// An e2m1 operand as a multiple of 1/2, with the sign that a zero has too.
+struct Halves {
+    std::int8_t count;
+    bool negative;
+};
+
 /// One row of A against one column of B. Every k here counts stored elements.
 class DotProduct {
 public:
@@ -56,7 +62,14 @@ public:
           record_(record),
           changes_inputs_(path_.tf32_rounding != Rounding::toward_zero ||
                           path_.flush_operands != Flush::none || path_.flush_c != Flush::none ||
-                          path_.normalise != Normalise::none) {}
+                          path_.normalise != Normalise::none) {
+        for (std::uint32_t word = 0; path_.group_size > 1 && word < e2m1_.size(); ++word) {
+            const Number number = operand(problem_.a_format, word);
+            const auto halves = static_cast<int>(in_units(number, -1, Rounding::toward_zero));
+            e2m1_[word] = {static_cast<std::int8_t>(number.negative ? -halves : halves),
+                           number.negative};
+        }
+    }
 
     std::uint32_t run() {
         std::uint32_t word = request_.c.empty() ? 0 : request_.c.get(row_, column_);
@@ -194,14 +207,13 @@ private:
         std::int64_t total = 0;
         bool has_product = false;
         std::size_t negatives = 0;
-        const FormatInfo e2m1 = problem_.a_format;
         for (std::size_t k = begin; k < end; ++k) {
-            const Number each =
-                changes_inputs_ ? a(k) * b(k) : unpack(e2m1, a_word(k)) * unpack(e2m1, b_word(k));
-            const auto units = static_cast<std::int64_t>(each.significand << (each.unit() - unit));
-            total += each.negative ? -units : units;
+            const Halves left = e2m1_[a_word(k) % e2m1_.size()];
+            const Halves right = e2m1_[b_word(k) % e2m1_.size()];
+            const int units = left.count * right.count;
+            total += units;
             has_product |= units != 0;
-            negatives += static_cast<std::size_t>(each.negative);
+            negatives += static_cast<std::size_t>(left.negative != right.negative);
         }
         const bool zero_is_negative = down ? negatives != 0 : negatives == end - begin;
         const Number sum{Number::Class::finite, total != 0 ? total < 0 : zero_is_negative,
@@ -272,7 +284,8 @@ private:
     std::size_t row_;
     std::size_t column_;
     std::vector<RecordedStep>* record_;
-    bool changes_inputs_;  ///< No NVIDIA path does, and this saves them the checks.
+    bool changes_inputs_;            ///< No NVIDIA path does, and this saves them the checks.
+    std::array<Halves, 16> e2m1_{};  ///< By word, if products are grouped.
 };
 
 }  // namespace
