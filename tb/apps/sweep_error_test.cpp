@@ -37,8 +37,8 @@ TEST_F(SweepCommand, AGivenSplitOfKErrsAsRestartsDo) {
 TEST_F(SweepCommand, ASplitOfKKeepsALongStepWhole) {
     const std::string axes = one_ + R"("version": 2, "error": true, "vary": {"operation": "bf16",
         "datapath.step_length": 64, )";
-    EXPECT_EQ(table(axes + R"("tile": "64x8 split3"})").at(0).at("chain_k"), "128");
     refuses(axes + R"("restart_k": 96})", "must be a multiple of 64");
+    EXPECT_EQ(table(axes + R"("tile": "64x8 split3"})").at(0).at("chain_k"), "128");
 }
 
 TEST_F(SweepCommand, SeededDataSuitsSparseOperations) {
