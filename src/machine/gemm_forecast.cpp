@@ -21,17 +21,17 @@ constexpr double fills_in_a_refill = 1.5;
 bool is_narrow(Format format) { return info(format).bits <= 8; }
 
 /// A time, and what causes it.
-struct Cause {
+struct TimeCause {
     double seconds = 0;
     Limit limit = Limit::array;
 
-    bool operator<(const Cause& other) const { return seconds < other.seconds; }
+    bool operator<(const TimeCause& other) const { return seconds < other.seconds; }
 };
 
 /// What a tile costs one SM, however K is split.
 struct TileCost {
     double work = 0;  ///< The seconds of a stage's instructions.
-    Cause stage;      ///< From one stage to the next.
+    TimeCause stage;  ///< From one stage to the next.
     double store = 0;
     bool overlaps_store = false;
 };
@@ -89,10 +89,10 @@ private:
         const double fill = (as_real(problem.stage_bytes(tile)) + scale_bytes) / fill_rate;
         const double refill = costs_.load_latency + fills_in_a_refill * fill + work;
         return {work * cycle_,
-                std::max<Cause>({{work * cycle_, instructions.limit},
-                                 {fill * cycle_, Limit::fill},
-                                 {costs_.stage_cycles * cycle_, Limit::issue},
-                                 {refill / as_real(tile.stages) * cycle_, Limit::stages}}),
+                std::max<TimeCause>({{work * cycle_, instructions.limit},
+                                     {fill * cycle_, Limit::fill},
+                                     {costs_.stage_cycles * cycle_, Limit::issue},
+                                     {refill / as_real(tile.stages) * cycle_, Limit::stages}}),
                 share_of_d * as_real(problem.d_bytes()) / store_rate * cycle_,
                 problem.overlaps_epilogue(tile)};
     }
@@ -115,7 +115,7 @@ private:
         const double split = tile.split_k > 1 ? costs_.split_seconds : 0;
         if (split + steps * cost.stage.seconds > best_.seconds) return;
 
-        const Cause loop = std::max<Cause>(
+        const TimeCause loop = std::max<TimeCause>(
             {steps * cost.stage.seconds, cost.stage.limit},
             {as_real(problem.l2_traffic(tile)) / as_real(config_.l2_bytes_per_second), Limit::l2});
         const double stores = waves * cost.store;
@@ -145,9 +145,9 @@ private:
         parts.epilogue = shown * (sms - looping) + split;
         parts.dram = dram_part;
         parts.power = throttled - both;
-        const auto largest = std::max<Cause>({{shown * loop.seconds, loop.limit},
-                                              {shown * stores + split, Limit::epilogue},
-                                              {parts.dram, Limit::dram}});
+        const auto largest = std::max<TimeCause>({{shown * loop.seconds, loop.limit},
+                                                  {shown * stores + split, Limit::epilogue},
+                                                  {parts.dram, Limit::dram}});
         best_ = {tile, split + throttled, parts.power > 0 ? Limit::power : largest.limit, parts};
         unthrottled_ = both;
     }
@@ -211,9 +211,9 @@ Forecast forecast(const GemmWorkload& workload, const TimingConfig& config,
     GemmBreakdown& parts = result.breakdown;
     parts.launch = config.gemm.launch_seconds;
     parts.quantising = quantising_seconds(workload, config);
-    result.limit = std::max<Cause>({{result.seconds, result.limit},
-                                    {parts.launch, Limit::launch},
-                                    {parts.quantising, Limit::quantise}})
+    result.limit = std::max<TimeCause>({{result.seconds, result.limit},
+                                        {parts.launch, Limit::launch},
+                                        {parts.quantising, Limit::quantise}})
                        .limit;
     result.seconds += parts.launch + parts.quantising;
     return result;

@@ -31,6 +31,20 @@ struct WordKind {
     bool negative;
 };
 
+CauseSet scale_causes(const FormatInfo& format, const View& scales, std::size_t line) {
+    CauseSet causes;
+    for (std::size_t block = 0; block < scales.columns; ++block) {
+        const std::uint32_t word = scales.get(line, block);
+        const WordKind scale(format, word);
+        const std::uint32_t smallest = format.has_subnormals() ? 1 : 0;
+        add_cause(causes, Cause::smallest_scale, (word & nan_magnitude(format)) == smallest);
+        add_cause(causes, Cause::nan_scale, scale.nan);
+        add_cause(causes, Cause::subnormal_scale, scale.subnormal);
+        add_cause(causes, Cause::zero_scale, scale.zero);
+    }
+    return causes;
+}
+
 }  // namespace
 
 Cause parse_cause(std::string_view text) {
@@ -60,17 +74,9 @@ const CauseFinder::Line& CauseFinder::line_of(bool is_row, std::size_t index) {
         if (kind.negative) kinds.negative |= bit;
         if ((word & low_bits(format.dropped_bits)) != 0) kinds.dropped |= bit;
     }
-    if (problem_.scale_format == nullptr) return line;
-    const View& scales = is_row ? request.scale_a : request.scale_b;
-    for (std::size_t block = 0; block < scales.columns; ++block) {
-        const std::uint32_t word = scales.get(index, block);
-        const WordKind scale(*problem_.scale_format, word);
-        const std::uint32_t smallest = problem_.scale_format->has_subnormals() ? 1 : 0;
-        add_cause(line.of_scales, Cause::smallest_scale,
-                  (word & nan_magnitude(*problem_.scale_format)) == smallest);
-        add_cause(line.of_scales, Cause::nan_scale, scale.nan);
-        add_cause(line.of_scales, Cause::subnormal_scale, scale.subnormal);
-        add_cause(line.of_scales, Cause::zero_scale, scale.zero);
+    if (problem_.scale_format != nullptr) {
+        line.of_scales =
+            scale_causes(*problem_.scale_format, is_row ? request.scale_a : request.scale_b, index);
     }
     return line;
 }

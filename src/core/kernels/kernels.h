@@ -44,8 +44,8 @@ bool changes_only(const Datapath& path) {
     ((rest.*Members = path.*Members), ...);
     // Unlike `operator==`, this compiles to one comparison for each of the other fields.
     // NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
-#define TCGEN05_ROW(type, name, initial, lowest, highest) &&rest.name == path.name
-    return true TCGEN05_DATAPATH_FIELDS(TCGEN05_ROW);
+#define TCGEN05_ROW(type, name, initial, lowest, highest) rest.name == path.name&&
+    return TCGEN05_DATAPATH_FIELDS(TCGEN05_ROW) true;  // NOLINT(readability-simplify-boolean-expr)
 #undef TCGEN05_ROW
 }
 

@@ -149,7 +149,15 @@ private:
 
     bool try_other_structures() {
         bool found = false;
-        const Fields held{Field::summation, Field::c_entry};
+        const Fields held{Field::summation, Field::c_entry, Field::schedule};
+        if (best_.path.schedule != Schedule::chain) {
+            // It adds C last, which may be all that fits of it.
+            Datapath path = space_.without(best_.path, Field::schedule);
+            path.c_entry = CEntry::after_rounding;
+            Scored point = scorer_.score(path);
+            improve(point, {Field::step_length, Field::rounding}, Reach::adjacent, hasty);
+            found = try_from(point.path, held);
+        }
         for (const CEntry entry :
              {CEntry::with_products, CEntry::own_window, CEntry::after_rounding}) {
             for (const Summation summation : summations) {
@@ -165,7 +173,25 @@ private:
             }
         }
         for (const int size : {2, 4, 8}) found |= try_pre_adding(size);
+        found |= try_narrow_window();
         return try_late_windows() || found;
+    }
+
+    /// A short result may be standing in for a narrow window.
+    bool try_narrow_window() {
+        if (!space_.differs(best_.path, Field::result_bits) || is_done()) return false;
+        Datapath path = conventions();
+        path.summation = Summation::window;
+        path.c_entry = CEntry::with_products;
+        path.fraction_bits = path.result_bits;
+        bool found = false;
+        for (const Datapath& start : {path, space_.without(path, Field::result_bits)}) {
+            Scored point = scorer_.score(start);
+            improve(point, {Field::step_length, Field::alignment, Field::rounding}, Reach::adjacent,
+                    hasty);
+            found |= try_from(point.path, {Field::summation, Field::c_entry, Field::fraction_bits});
+        }
+        return found;
     }
 
     /// A window for C helps only if it is about right, and with the step's length right too.
