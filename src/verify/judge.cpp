@@ -15,7 +15,7 @@ namespace tcgen05 {
 namespace {
 
 // A group for each cause comes first, in the order of `Cause`.
-enum Group : std::size_t { without_cause = cause_texts.size(), not_a_word, nan_word, zero_sign };
+enum Group : std::size_t { without_cause = cause_texts.size(), not_a_word, other_nan, zero_sign };
 
 constexpr std::array<CauseText, 4> further_groups{{
     {"other", "no special value"},
@@ -122,7 +122,7 @@ bool Judge::is_mismatch(Words& words, const Mismatch& word, bool is_known) {
         return false;
     }
     may_be_the_datapath_ = may_be_the_datapath_ || !format.is_integer();
-    if (difference.both_nan) return count_apart(nan_word);
+    if (difference.both_nan) return count_apart(other_nan);
     if (difference.both_zero) return count_apart(zero_sign);
     CauseCount& group = groups_[group_of(causes)];
     ++group.mismatches;

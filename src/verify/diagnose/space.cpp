@@ -118,6 +118,7 @@ std::vector<int> Space::numbers(Field field, const Datapath& path, Reach reach) 
     const DatapathField& bounds = row(field);
     const FieldValue present = bounds.get(path);
     const int stride = reach == Reach::all ? 1 : 4;
+    const int radius = reach == Reach::adjacent ? 1 : 3;
     std::vector<int> found;
     if (field == Field::nan_word) return nan_words_;
     if (bounds.name_of != nullptr || bounds.highest == 1) {
@@ -131,7 +132,6 @@ std::vector<int> Space::numbers(Field field, const Datapath& path, Reach reach) 
         // A narrower one cannot hold one product, and a wider one never wraps.
         append_range(found, path.fraction_bits + 3, path.fraction_bits + 10);
     } else {
-        const int radius = reach == Reach::adjacent ? 1 : 3;
         if (present) append_range(found, *present - radius, *present + radius);
         if (field == Field::guard_bits) append_range(found, 0, 3);
         if (reach == Reach::adjacent) return found;
