@@ -112,7 +112,9 @@ add_library(tcgen05_core STATIC
     gpu/warp/layout.cpp
     device/bursts.cpp
     device/job.cpp
+    device/job_memory.cpp
     device/register_file.cpp
+    device/tile_run.cpp
     device/tiles.cpp
     device/worker.cpp
     verify/causes.cpp

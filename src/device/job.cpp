@@ -40,20 +40,25 @@ struct Range {
 };
 
 void require_known_layout(const tcgen05_dev_job& descriptor, std::uint64_t address) {
-    if (descriptor.version != TCGEN05_DEV_VERSION) {
+    if (descriptor.version == 0 || descriptor.version > TCGEN05_DEV_VERSION) {
         throw Fault{TCGEN05_DEV_ERROR_VERSION, address,
-                    concat("the version is ", descriptor.version, ", but must be ",
+                    concat("the version is ", descriptor.version, ", but must be 1 to ",
                            int{TCGEN05_DEV_VERSION})};
     }
-    const auto require_zero = [&](std::uint32_t value, std::string_view what) {
+    const auto require_zero = [&](std::uint64_t value, std::string_view what) {
         if (value == 0) return;
         throw Fault{TCGEN05_DEV_ERROR_RESERVED, address,
                     concat("the reserved part of ", what, " is ", hex(value), ", but must be 0")};
     };
-    constexpr std::uint32_t known_flags = TCGEN05_DEV_FLAG_SPARSE | TCGEN05_DEV_FLAG_SATURATE;
-    require_zero(descriptor.flags & ~known_flags, "the flags");
-    for (const RoleInfo& role : roles) require_zero((descriptor.*role.field).reserved, role.name);
-    for (const std::uint32_t word : descriptor.reserved) require_zero(word, "the descriptor");
+    // Each version's flags end below the first of the next.
+    const std::uint32_t first_unknown_flag =
+        descriptor.version == 1 ? TCGEN05_DEV_FLAG_NO_IRQ : 2 * TCGEN05_DEV_FLAG_PAGE_TABLE;
+    require_zero(descriptor.flags & ~(first_unknown_flag - 1), "the flags");
+    if (descriptor.version > 1) return;
+    for (const RoleInfo& role : roles)
+        require_zero((descriptor.*role.field).batch_stride, role.name);
+    require_zero(descriptor.epilogue | descriptor.page_table | descriptor.tag | descriptor.batches,
+                 "the descriptor");
 }
 
 Request request_of(const tcgen05_dev_job& descriptor) {

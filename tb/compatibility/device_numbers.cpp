@@ -98,7 +98,7 @@ static_assert(offsetof(tcgen05_dev_operand, address) == 0x00);
 static_assert(offsetof(tcgen05_dev_operand, row_stride) == 0x08);
 static_assert(offsetof(tcgen05_dev_operand, column_stride) == 0x0c);
 static_assert(offsetof(tcgen05_dev_operand, container_bits) == 0x10);
-static_assert(offsetof(tcgen05_dev_operand, reserved) == 0x14);
+static_assert(offsetof(tcgen05_dev_operand, batch_stride) == 0x14);
 
 static_assert(sizeof(tcgen05_dev_completion) == 32);
 static_assert(offsetof(tcgen05_dev_completion, cycles) == 0x00);
@@ -131,5 +131,5 @@ static_assert(offsetof(tcgen05_dev_job, d) == 0x68);
 static_assert(offsetof(tcgen05_dev_job, scale_a) == 0x80);
 static_assert(offsetof(tcgen05_dev_job, scale_b) == 0x98);
 static_assert(offsetof(tcgen05_dev_job, metadata) == 0xb0);
-static_assert(offsetof(tcgen05_dev_job, reserved) == 0xc8);
+static_assert(offsetof(tcgen05_dev_job, epilogue) == 0xc8);
 static_assert(offsetof(tcgen05_dev_job, completion) == 0xe0);

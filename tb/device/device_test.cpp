@@ -228,8 +228,9 @@ TEST(DeviceJobs, ABadDescriptorGetsItsCodeAndAReasonAndWritesNothing) {
     const std::vector<Case> cases{
         {TCGEN05_DEV_ERROR_VERSION, "version is 0", [](Job job) { job.version = 0; }},
         {TCGEN05_DEV_ERROR_RESERVED, "flags is 0x4", [](Job job) { job.flags |= 4; }},
-        {TCGEN05_DEV_ERROR_RESERVED, "of scale_b", [](Job job) { job.scale_b.reserved = 1; }},
-        {TCGEN05_DEV_ERROR_RESERVED, "descriptor", [](Job job) { job.reserved[5] = 1; }},
+        {TCGEN05_DEV_ERROR_RESERVED, "of scale_b",
+         [](Job job) { job.version = job.scale_b.batch_stride = 1; }},
+        {TCGEN05_DEV_ERROR_RESERVED, "descriptor", [](Job job) { job.version = job.batches = 1; }},
         {TCGEN05_DEV_ERROR_OPERATION, "200", [](Job job) { job.kind = 200; }},
         {TCGEN05_DEV_ERROR_OPERATION, "bf16", [](Job job) { job.a_type = TCGEN05_DEV_BF16; }},
         {TCGEN05_DEV_ERROR_OPERATION, "instruction_k", [](Job job) { job.instruction_k = 3; }},

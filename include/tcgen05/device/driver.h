@@ -63,7 +63,7 @@ static inline void tcgen05_dev_set_operand(struct tcgen05_dev_operand* operand, 
     operand->row_stride = row_stride;
     operand->column_stride = column_stride;
     operand->container_bits = container_bits;
-    operand->reserved = 0;
+    operand->batch_stride = 0;
 }
 
 /// Queues the job, which the device sees at `bus_address`, and gives its number. Returns

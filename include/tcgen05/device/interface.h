@@ -2,7 +2,11 @@
 // Everything is little-endian. See docs/platform.md.
 #pragma once
 
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
 #include <stdint.h>  // NOLINT(modernize-deprecated-headers): C
+#endif
 
 // NOLINTBEGIN(modernize-avoid-c-arrays,readability-identifier-naming): C
 
@@ -10,7 +14,7 @@ enum {
     TCGEN05_DEV_ID = 0x35304354,  ///< "TC05".
     /// Of the registers and the descriptor. A later device only adds to them, and takes the
     /// descriptors of every version up to its own.
-    TCGEN05_DEV_VERSION = 1,
+    TCGEN05_DEV_VERSION = 2,
     TCGEN05_DEV_WINDOW = 0x1000  ///< The bytes of address space to give the registers.
 };
 
@@ -35,7 +39,28 @@ enum tcgen05_dev_register {
     TCGEN05_DEV_REG_CYCLES_LOW = 0x40,  ///< The cycles of all jobs that have ended.
     TCGEN05_DEV_REG_CYCLES_HIGH = 0x44,
     TCGEN05_DEV_REG_MACS_LOW = 0x48,  ///< M x N x K of all tiles computed.
-    TCGEN05_DEV_REG_MACS_HIGH = 0x4c
+    TCGEN05_DEV_REG_MACS_HIGH = 0x4c,
+    // From version 2.
+    TCGEN05_DEV_REG_FEATURES = 0x50,  ///< A set of `tcgen05_dev_feature`.
+    TCGEN05_DEV_REG_KINDS = 0x54,     ///< Bit n is set if `tcgen05_dev_kind` n is known.
+    TCGEN05_DEV_REG_CORES = 0x58,
+    TCGEN05_DEV_REG_TILE_BYTES = 0x5c,
+    TCGEN05_DEV_REG_MAX_PAGES = 0x60,  ///< Of a page table.
+    /// The tag of the next job, unless it brings its own. Bit 31 is set, and a reset keeps it.
+    TCGEN05_DEV_REG_NEXT_TAG = 0x64,
+    TCGEN05_DEV_REG_COMPLETED_TAG = 0x68,  ///< Of the job that ended last.
+    TCGEN05_DEV_REG_FAULT_TAG = 0x6c,
+    /// Reads 1 while a failure halts the queue. Write the number of a job whose error you have
+    /// seen: unless a later one has failed too, jobs that are submitted from then on run.
+    TCGEN05_DEV_REG_HALTED = 0x70
+};
+
+enum tcgen05_dev_feature {
+    TCGEN05_DEV_FEATURE_EPILOGUE = 1,
+    TCGEN05_DEV_FEATURE_BATCHES = 2,
+    TCGEN05_DEV_FEATURE_PAGE_TABLE = 4,
+    TCGEN05_DEV_FEATURE_OWN_DATAPATH = 8,  ///< The arithmetic is not NVIDIA's.
+    TCGEN05_DEV_FEATURE_TIMING_ONLY = 16   ///< The model only times, and leaves D alone.
 };
 
 enum tcgen05_dev_control {
@@ -46,7 +71,7 @@ enum tcgen05_dev_control {
 enum tcgen05_dev_status { TCGEN05_DEV_STATUS_BUSY = 1, TCGEN05_DEV_STATUS_FULL = 2 };
 
 enum tcgen05_dev_irq {
-    TCGEN05_DEV_IRQ_DONE = 1,  ///< A job has ended, well or not.
+    TCGEN05_DEV_IRQ_DONE = 1,  ///< A job has failed, or has ended without FLAG_NO_IRQ.
     TCGEN05_DEV_IRQ_FAULT = 2  ///< The fault registers have changed.
 };
 
@@ -67,6 +92,10 @@ enum tcgen05_dev_error {
     TCGEN05_DEV_ERROR_WRITE = 20,     ///< A bus error on D or on the completion.
     TCGEN05_DEV_ERROR_ABORTED = 21,
     TCGEN05_DEV_ERROR_QUEUE_FULL = 22,
+    TCGEN05_DEV_ERROR_CANCELLED = 23,  ///< An earlier job failed, so this one did not run.
+    TCGEN05_DEV_ERROR_PAGE = 24,       ///< A bad page table, or a page that it does not allow.
+    TCGEN05_DEV_ERROR_EPILOGUE = 25,   ///< An illegal type, factor or activation there.
+    TCGEN05_DEV_ERROR_TIMEOUT = 254,   ///< From the driver only: the job has not ended yet.
     /// From the driver only: the job left no completion, and its fault is no longer the latest.
     TCGEN05_DEV_ERROR_UNKNOWN = 255
 };
@@ -119,7 +148,15 @@ enum tcgen05_dev_instruction {
     TCGEN05_DEV_INSTRUCTION_WGMMA = 2
 };
 
-enum tcgen05_dev_flag { TCGEN05_DEV_FLAG_SPARSE = 1, TCGEN05_DEV_FLAG_SATURATE = 2 };
+enum tcgen05_dev_flag {
+    TCGEN05_DEV_FLAG_SPARSE = 1,
+    TCGEN05_DEV_FLAG_SATURATE = 2,
+    // From version 2.
+    TCGEN05_DEV_FLAG_NO_IRQ = 4,       ///< If the job succeeds, it raises no interrupt.
+    TCGEN05_DEV_FLAG_INDEPENDENT = 8,  ///< It runs even if an earlier job has failed.
+    TCGEN05_DEV_FLAG_EPILOGUE = 16,    ///< `epilogue` is in use.
+    TCGEN05_DEV_FLAG_PAGE_TABLE = 32   ///< `page_table` is in use.
+};
 
 /// Element (row, column) is container number `row * row_stride + column * column_stride` from
 /// `address`, which needs no alignment. An operand that is all zero is absent.
@@ -128,7 +165,32 @@ struct tcgen05_dev_operand {
     uint32_t row_stride;
     uint32_t column_stride;
     uint32_t container_bits;  ///< 8, 16, 32, or 4 for two to a byte, low nibble first.
+    uint32_t batch_stride;    ///< In containers; 0 shares an input. Reserved in version 1.
+};
+
+enum tcgen05_dev_activation { TCGEN05_DEV_ACTIVATION_NONE = 0, TCGEN05_DEV_ACTIVATION_RELU = 1 };
+
+/// D = activation(factor x (A x B + C) + bias), as `out_type`. 64 bytes, at a multiple of 8.
+struct tcgen05_dev_epilogue {
+    uint32_t factor;        ///< The bits of a finite f32.
+    uint32_t tensor_scale;  ///< The bits of the output's f32 scale, with ue4m3 scales; else 0.
+    uint8_t bias_type;      ///< f32, f16 or bf16.
+    uint8_t activation;
+    uint8_t out_type;        ///< f32, f16, bf16 or fp8; with scales, fp8, fp6 or fp4.
+    uint8_t out_scale_type;  ///< 0; ue8m0 for MX, in blocks of 32; or ue4m3 for NVFP4, of 16.
     uint32_t reserved;
+    struct tcgen05_dev_operand bias;     ///< M x N, usually with a row stride of 0. May be absent.
+    struct tcgen05_dev_operand scale_d;  ///< M x blocks along N, as the next job's `scale_a`.
+};
+
+enum tcgen05_dev_page { TCGEN05_DEV_PAGE_READ = 1, TCGEN05_DEV_PAGE_WRITE = 2 };
+
+/// The head of a page table, at a multiple of 8. `page_count` entries of 64 bits follow: a page's
+/// bus address, a multiple of its size, with a set of `tcgen05_dev_page` in the low bits. Entry i
+/// serves the operand addresses from i << page_bits.
+struct tcgen05_dev_page_table {
+    uint32_t page_count;
+    uint32_t page_bits;  ///< 12 to 30.
 };
 
 /// The device writes this, `status` last, and never reads it.
@@ -148,7 +210,7 @@ struct tcgen05_dev_job {
     uint8_t kind;
     uint8_t a_type;
     uint8_t b_type;
-    uint8_t d_type;      ///< Also the type of C.
+    uint8_t d_type;      ///< Of the accumulator and C, and without an epilogue of D.
     uint8_t scale_type;  ///< 0 without scales.
     uint8_t scale_vec;   ///< Scales per row and instruction; 0 without scales.
     uint8_t arch;        ///< Whose arithmetic: 90 for sm_90, and so on. 0 is 100, the B200.
@@ -167,7 +229,12 @@ struct tcgen05_dev_job {
     struct tcgen05_dev_operand scale_b;   ///< N x scale blocks.
     struct tcgen05_dev_operand metadata;  ///< M x words of eight nibbles, in 32-bit containers.
 
-    uint32_t reserved[6];
+    // These are reserved in version 1.
+    uint64_t epilogue;    ///< The bus address of a `tcgen05_dev_epilogue`.
+    uint64_t page_table;  ///< That of a `tcgen05_dev_page_table`, for all operands' addresses.
+    uint32_t tag;         ///< Yours to choose. 0 takes TCGEN05_DEV_REG_NEXT_TAG.
+    uint32_t batches;     ///< Products of this shape, `batch_stride` apart. 0 means 1.
+
     struct tcgen05_dev_completion completion;
 };
 

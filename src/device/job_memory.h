@@ -1,0 +1,44 @@
+// A job's accesses to the guest's memory, and the time that they take.
+#pragma once
+
+#include <tcgen05/device/detail/worker.h>
+
+#include "device/job.h"
+
+namespace tcgen05::detail {
+
+/// Throws `Fault` for a bus error, and once the job should stop.
+class JobMemory {
+public:
+    /// The arguments must outlive it. It counts its bytes in `result`.
+    JobMemory(const QueuedJob& queued, const ModelConfig& config, DevicePorts& ports,
+              JobResult& result)
+        : queued_(queued), config_(config), ports_(ports), result_(result) {}
+
+    /// Reads the descriptor, or a record that it points to, at a bus address.
+    void fetch(const char* what, std::uint64_t address, void* data, std::size_t size);
+    /// Move the block of an operand that starts at `first`, and has the shape of a dense buffer.
+    void load(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
+    void store(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
+    /// An abort does not stop this, though a reset does.
+    void write_completion(const tcgen05_dev_completion& completion);
+
+    void require_not_stopped() const;
+    void wait_for(Cycles cycle);
+
+private:
+    void transfer(const char* what, Direction direction, const Operand& operand, Shape first,
+                  const MutableView& buffer);
+    /// `failure` is the fault that a bus error would be.
+    void move(Direction direction, tcgen05_dev_error failure, std::uint64_t address, void* data,
+              std::size_t size);
+    void end_transfer(const char* what, Cycles start, std::size_t bytes);
+
+    const QueuedJob& queued_;
+    const ModelConfig& config_;
+    DevicePorts& ports_;
+    JobResult& result_;
+    bool completing_ = false;
+};
+
+}  // namespace tcgen05::detail
