@@ -25,6 +25,7 @@ struct DmaConfig {
     std::size_t bytes_per_cycle = 64;  ///< The port's bandwidth, before any latency.
     bool allow_dmi = true;
     DmiLatency dmi_latency = DmiLatency::per_burst;
+    std::size_t outstanding = 256;  ///< Bursts in flight at once.
 };
 
 /// A transfer takes its bytes / `bytes_per_cycle`, and completes `latency` cycles after that.
@@ -66,6 +67,7 @@ struct ModelConfig {
     std::size_t tile_bytes = std::size_t{8} << 20;
     Cycles register_cycles = 10;  ///< The time of a register access.
     DmaConfig dma{};
+    std::size_t cores = 1;  ///< Tensor cores, which share a job's tiles and the port.
 
     // For `models::Sm` and compiled kernels. Their keys start with "sm.".
     TransferCost cp{};

@@ -115,11 +115,13 @@ void for_each_setting(Visit visit, Configs&... c) {
     // clang-format off
     visit({"timing_only",                     our_choice},               c.timing_only...);
     visit({"accelerator.job_queue_depth",     our_choice, 1, 0x1p16},    c.job_queue_depth...);
+    visit({"accelerator.cores",               our_choice, 1, 256},       c.cores...);
     visit({"accelerator.tile_bytes",          our_choice, 4096, 0x1p30}, c.tile_bytes...);
     visit({"accelerator.register_cycles",     our_choice, 1, 0x1p30},    c.register_cycles...);
     visit({"accelerator.dma.max_burst_bytes", our_choice, 1, 0x1p30},    c.dma.max_burst_bytes...);
     visit({"accelerator.dma.boundary_bytes",  our_choice, 0, 0x1p63},    c.dma.boundary_bytes...);
     visit({"accelerator.dma.bytes_per_cycle", our_choice, 1, 0x1p30},    c.dma.bytes_per_cycle...);
+    visit({"accelerator.dma.outstanding",     our_choice, 1, 0x1p16},    c.dma.outstanding...);
     visit({"accelerator.dma.allow_dmi",       our_choice},               c.dma.allow_dmi...);
     visit({"accelerator.dma.dmi_latency",     our_choice},               c.dma.dmi_latency...);
     visit({"sm.cp.latency",                   guess,      0, most},      c.cp.latency...);
