@@ -113,6 +113,7 @@ add_library(tcgen05_core STATIC
     device/bursts.cpp
     device/job.cpp
     device/job_memory.cpp
+    device/page_table.cpp
     device/register_file.cpp
     device/tile_run.cpp
     device/tiles.cpp

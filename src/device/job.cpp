@@ -184,7 +184,8 @@ void require_separate_d(const tcgen05_dev_job& descriptor, std::uint64_t address
                  ": it may share memory only with a C that has its address and layout");
         }
     }
-    if (output.overlaps({address, address + sizeof descriptor - 1})) {
+    const bool on_the_bus = (descriptor.flags & TCGEN05_DEV_FLAG_PAGE_TABLE) == 0;
+    if (on_the_bus && output.overlaps({address, address + sizeof descriptor - 1})) {
         fail(ErrorCode::overlap, "D overlaps the descriptor");
     }
 }

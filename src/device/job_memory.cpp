@@ -13,6 +13,14 @@ void JobMemory::fetch(const char* what, std::uint64_t address, void* data, std::
     end_transfer(what, start, size);
 }
 
+void JobMemory::use_page_table(std::uint64_t address) {
+    pages_.emplace(address, [&](std::uint64_t from, void* data, std::size_t size) {
+        const Cycles start = ports_.now();
+        move(Direction::read, TCGEN05_DEV_ERROR_PAGE, from, data, size);
+        end_transfer("page table", start, size);
+    });
+}
+
 void JobMemory::load(const char* what, const Operand& operand, Shape first,
                      const MutableView& buffer) {
     transfer(what, Direction::read, operand, first, buffer);
@@ -40,13 +48,24 @@ void JobMemory::transfer(const char* what, Direction direction, const Operand& o
     auto* data = static_cast<std::uint8_t*>(buffer.data);
     for (std::size_t line = 0; line < runs.rows; ++line) {
         for (std::size_t item = 0; item < runs.columns; ++item, data += run_bytes) {
-            move(direction,
-                 direction == Direction::read ? TCGEN05_DEV_ERROR_READ : TCGEN05_DEV_ERROR_WRITE,
-                 address + line * line_step + operand.bytes(item * operand.item_stride), data,
-                 run_bytes);
+            move_run(direction,
+                     address + line * line_step + operand.bytes(item * operand.item_stride), data,
+                     run_bytes);
         }
     }
     end_transfer(what, start, buffer.size_bytes);
+}
+
+void JobMemory::move_run(Direction direction, std::uint64_t address, std::uint8_t* data,
+                         std::size_t size) {
+    const auto failure =
+        direction == Direction::read ? TCGEN05_DEV_ERROR_READ : TCGEN05_DEV_ERROR_WRITE;
+    for (std::size_t done = 0; done < size;) {
+        PageTable::Piece piece{address + done, size - done};
+        if (pages_) piece = pages_->translate(direction, piece.address, piece.size);
+        move(direction, failure, piece.address, data + done, piece.size);
+        done += piece.size;
+    }
 }
 
 /// The status goes in a burst of its own, so that whoever sees it sees the rest.

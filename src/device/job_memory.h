@@ -1,9 +1,12 @@
 // A job's accesses to the guest's memory, and the time that they take.
 #pragma once
 
+#include <optional>
+
 #include <tcgen05/device/detail/worker.h>
 
 #include "device/job.h"
+#include "device/page_table.h"
 
 namespace tcgen05::detail {
 
@@ -17,6 +20,8 @@ public:
 
     /// Reads the descriptor, or a record that it points to, at a bus address.
     void fetch(const char* what, std::uint64_t address, void* data, std::size_t size);
+    /// From now on, operands' addresses go through the table at this bus address.
+    void use_page_table(std::uint64_t address);
     /// Move the block of an operand that starts at `first`, and has the shape of a dense buffer.
     void load(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
     void store(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
@@ -29,6 +34,7 @@ public:
 private:
     void transfer(const char* what, Direction direction, const Operand& operand, Shape first,
                   const MutableView& buffer);
+    void move_run(Direction direction, std::uint64_t address, std::uint8_t* data, std::size_t size);
     /// `failure` is the fault that a bus error would be.
     void move(Direction direction, tcgen05_dev_error failure, std::uint64_t address, void* data,
               std::size_t size);
@@ -38,6 +44,7 @@ private:
     const ModelConfig& config_;
     DevicePorts& ports_;
     JobResult& result_;
+    std::optional<PageTable> pages_;
     bool completing_ = false;
 };
 

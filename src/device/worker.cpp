@@ -68,6 +68,9 @@ private:
         constexpr std::size_t size = offsetof(tcgen05_dev_job, completion);
         memory_.fetch("descriptor", queued_.address, &descriptor, size);
         job_ = decode(descriptor, queued_.address, config_);
+        if ((descriptor.flags & TCGEN05_DEV_FLAG_PAGE_TABLE) != 0) {
+            memory_.use_page_table(descriptor.page_table);
+        }
     }
 
     void write_completion() {
