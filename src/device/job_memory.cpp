@@ -70,7 +70,6 @@ void JobMemory::move_run(Direction direction, std::uint64_t address, std::uint8_
 
 /// The status goes in a burst of its own, so that whoever sees it sees the rest.
 void JobMemory::write_completion(const tcgen05_dev_completion& completion) {
-    completing_ = true;
     tcgen05_dev_completion bytes = completion;
     const Cycles start = ports_.now();
     const std::uint64_t address = queued_.address + offsetof(tcgen05_dev_job, completion);
@@ -100,7 +99,7 @@ void JobMemory::move(Direction direction, tcgen05_dev_error failure, std::uint64
 
 void JobMemory::require_not_stopped() const {
     const Stop stop = ports_.stop();
-    if (stop == Stop::none || (stop == Stop::abort && completing_)) return;
+    if (stop == Stop::none || (stop == Stop::abort && !abortable_)) return;
     throw Fault{TCGEN05_DEV_ERROR_ABORTED, queued_.address, "it was aborted"};
 }
 

@@ -25,9 +25,10 @@ public:
     /// Move the block of an operand that starts at `first`, and has the shape of a dense buffer.
     void load(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
     void store(const char* what, const Operand& operand, Shape first, const MutableView& buffer);
-    /// An abort does not stop this, though a reset does.
     void write_completion(const tcgen05_dev_completion& completion);
 
+    /// An abort stops nothing until this is set, though a reset does.
+    void set_abortable(bool abortable) { abortable_ = abortable; }
     void require_not_stopped() const;
     void wait_for(Cycles cycle);
 
@@ -45,7 +46,7 @@ private:
     DevicePorts& ports_;
     JobResult& result_;
     std::optional<PageTable> pages_;
-    bool completing_ = false;
+    bool abortable_ = false;
 };
 
 }  // namespace tcgen05::detail

@@ -4,15 +4,29 @@
 
 #include "core/support/integers.h"
 #include "core/support/text.h"
+#include "device/page_table.h"
 
 namespace tcgen05::detail {
 namespace {
 
 constexpr std::uint32_t every_irq = TCGEN05_DEV_IRQ_DONE | TCGEN05_DEV_IRQ_FAULT;
+constexpr std::uint32_t every_kind = (2U << TCGEN05_DEV_KIND_I4) - 1;
 
 /// The half of a 64-bit value that the register at `offset` shows.
 std::uint32_t half(std::uint64_t value, std::uint64_t offset) {
     return static_cast<std::uint32_t>(value >> (offset % 8 * 8));
+}
+
+std::uint32_t saturated(std::uint64_t value) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, low_bits(32)));
+}
+
+std::uint32_t features_of(const ModelConfig& config) {
+    std::uint32_t features =
+        TCGEN05_DEV_FEATURE_EPILOGUE | TCGEN05_DEV_FEATURE_BATCHES | TCGEN05_DEV_FEATURE_PAGE_TABLE;
+    if (config.datapath) features |= TCGEN05_DEV_FEATURE_OWN_DATAPATH;
+    if (config.timing_only) features |= TCGEN05_DEV_FEATURE_TIMING_ONLY;
+    return features;
 }
 
 }  // namespace
@@ -22,10 +36,12 @@ std::uint32_t JobResult::status() const {
     return code != TCGEN05_DEV_OK && began_d ? code | TCGEN05_DEV_PARTIAL : code;
 }
 
-RegisterFile::RegisterFile(std::size_t job_queue_depth, std::uint64_t clock_hz)
-    : job_queue_depth_(job_queue_depth),
-      clock_khz_(
-          static_cast<std::uint32_t>(std::min<std::uint64_t>(clock_hz / 1000, low_bits(32)))) {}
+RegisterFile::RegisterFile(const ModelConfig& config)
+    : job_queue_depth_(config.job_queue_depth),
+      clock_khz_(saturated(config.timing.clock_hz / 1000)),
+      features_(features_of(config)),
+      cores_(saturated(config.cores)),
+      tile_bytes_(saturated(config.tile_bytes)) {}
 
 std::optional<std::uint32_t> RegisterFile::read(std::uint64_t offset) const {
     switch (offset) {
@@ -66,6 +82,24 @@ std::optional<std::uint32_t> RegisterFile::read(std::uint64_t offset) const {
     case TCGEN05_DEV_REG_MACS_LOW:
     case TCGEN05_DEV_REG_MACS_HIGH:
         return half(state_.macs, offset);
+    case TCGEN05_DEV_REG_FEATURES:
+        return features_;
+    case TCGEN05_DEV_REG_KINDS:
+        return every_kind;
+    case TCGEN05_DEV_REG_CORES:
+        return cores_;
+    case TCGEN05_DEV_REG_TILE_BYTES:
+        return tile_bytes_;
+    case TCGEN05_DEV_REG_MAX_PAGES:
+        return max_pages;
+    case TCGEN05_DEV_REG_NEXT_TAG:
+        return next_tag_;
+    case TCGEN05_DEV_REG_COMPLETED_TAG:
+        return state_.completed_tag;
+    case TCGEN05_DEV_REG_FAULT_TAG:
+        return state_.fault_tag;
+    case TCGEN05_DEV_REG_HALTED:
+        return state_.halted_by ? 1 : 0;
     default:
         return std::nullopt;
     }
@@ -83,6 +117,8 @@ const char* RegisterFile::writable_name(std::uint64_t offset) {
         return "DOORBELL_LOW";
     case TCGEN05_DEV_REG_DOORBELL_HIGH:
         return "DOORBELL_HIGH";
+    case TCGEN05_DEV_REG_HALTED:
+        return "HALTED";
     default:
         return nullptr;
     }
@@ -108,6 +144,9 @@ std::optional<Fault> RegisterFile::write(std::uint64_t offset, std::uint32_t val
     case TCGEN05_DEV_REG_DOORBELL_HIGH:
         state_.doorbell_high = value;
         return ring(now);
+    case TCGEN05_DEV_REG_HALTED:
+        resume(value);
+        break;
     default:
         break;
     }
@@ -131,30 +170,51 @@ void RegisterFile::finish(const JobResult& result) {
     if (!state_.head_is_running) return;
     state_.head_is_running = false;
     state_.completed = state_.queue.front().number;
+    state_.completed_tag = result.own_tag != 0 ? result.own_tag : state_.queue.front().tag;
     state_.queue.pop_front();
     state_.cycles += result.cycles;
     state_.macs += result.macs;
-    state_.irq_pending |= TCGEN05_DEV_IRQ_DONE;
-    if (result.fault.code != TCGEN05_DEV_OK) {
-        record(result.status(), state_.completed, result.fault.address);
-    }
+    const bool succeeded = result.fault.code == TCGEN05_DEV_OK;
+    if (!succeeded || !result.no_irq) state_.irq_pending |= TCGEN05_DEV_IRQ_DONE;
+    // After a cancelled job, the fault registers go on showing the cause.
+    if (succeeded || result.fault.code == TCGEN05_DEV_ERROR_CANCELLED) return;
+    record(result.status(), state_.completed, state_.completed_tag, result.fault.address);
+    halt();
+}
+
+void RegisterFile::halt() {
+    state_.halted_by = state_.completed;
+    for (QueuedJob& job : state_.queue) job.follows_failure = true;
+}
+
+/// Only a job from the failed one to the last that ended counts. Numbers wrap around.
+void RegisterFile::resume(std::uint32_t seen_job) {
+    if (!state_.halted_by) return;
+    const std::uint32_t failed = *state_.halted_by;
+    if (seen_job - failed <= state_.completed - failed) state_.halted_by.reset();
 }
 
 std::optional<Fault> RegisterFile::ring(Cycles now) {
     const std::uint64_t address = std::uint64_t{state_.doorbell_high} << 32 | state_.doorbell_low;
     if (full()) {
-        record(TCGEN05_DEV_ERROR_QUEUE_FULL, 0, address);
+        record(TCGEN05_DEV_ERROR_QUEUE_FULL, 0, 0, address);
         return Fault{TCGEN05_DEV_ERROR_QUEUE_FULL, address,
                      concat("the job at ", hex(address), " was dropped: the queue already holds ",
                             job_queue_depth_)};
     }
-    state_.queue.push_back({address, ++state_.submitted, now});
+    QueuedJob job{address, ++state_.submitted, now};
+    job.follows_failure = state_.halted_by.has_value();
+    job.tag = next_tag_;
+    state_.queue.push_back(job);
+    next_tag_ = (next_tag_ + 1) | TCGEN05_DEV_AUTOMATIC_TAG;
     return std::nullopt;
 }
 
-void RegisterFile::record(std::uint32_t status, std::uint32_t job, std::uint64_t address) {
+void RegisterFile::record(std::uint32_t status, std::uint32_t job, std::uint32_t tag,
+                          std::uint64_t address) {
     state_.fault_status = status;
     state_.fault_job = job;
+    state_.fault_tag = tag;
     state_.fault_address = address;
     state_.irq_pending |= TCGEN05_DEV_IRQ_FAULT;
 }

@@ -22,14 +22,15 @@ public:
         attempt([&] {
             memory_.wait_for(queued_.arrival);
             result_.start = ports_.now();
-            fetch();
+            prepare(fetch_descriptor());
             run_tiles(*job_, config_, buffers_, memory_, ports_, result_);
         });
         attempt([&] {
+            memory_.set_abortable(false);
             // After a fault, a burst or a tile may still be under way.
             memory_.wait_for(result_.end);
             result_.cycles = ports_.now() - result_.start;
-            if (job_) write_completion();
+            if (gets_completion_) write_completion();
         });
         attempt([&] {
             ports_.catch_up();
@@ -56,7 +57,8 @@ private:
         if (result_.fault.code == TCGEN05_DEV_OK) result_.fault = std::move(fault);
     }
 
-    void fetch() {
+    /// Even an aborted job reads it, to learn its version and its tag.
+    tcgen05_dev_job fetch_descriptor() {
         constexpr std::uint64_t highest =
             std::numeric_limits<std::uint64_t>::max() - (sizeof(tcgen05_dev_job) - 1);
         if (queued_.address % 8 != 0 || queued_.address > highest) {
@@ -67,7 +69,25 @@ private:
         tcgen05_dev_job descriptor{};
         constexpr std::size_t size = offsetof(tcgen05_dev_job, completion);
         memory_.fetch("descriptor", queued_.address, &descriptor, size);
+        return descriptor;
+    }
+
+    /// Throws unless the job is to run.
+    void prepare(const tcgen05_dev_job& descriptor) {
+        if (descriptor.version != 1) {
+            gets_completion_ = true;
+            result_.own_tag = descriptor.tag;
+            result_.no_irq = (descriptor.flags & TCGEN05_DEV_FLAG_NO_IRQ) != 0;
+        }
+        memory_.set_abortable(true);
+        memory_.require_not_stopped();
+        if (queued_.follows_failure && descriptor.version == 2 &&
+            (descriptor.flags & TCGEN05_DEV_FLAG_INDEPENDENT) == 0) {
+            throw Fault{TCGEN05_DEV_ERROR_CANCELLED, queued_.address,
+                        "it was cancelled, because an earlier job failed and halted the queue"};
+        }
         job_ = decode(descriptor, queued_.address, config_);
+        gets_completion_ = true;
         if ((descriptor.flags & TCGEN05_DEV_FLAG_PAGE_TABLE) != 0) {
             memory_.use_page_table(descriptor.page_table);
         }
@@ -88,6 +108,7 @@ private:
     TileBuffers& buffers_;
     DevicePorts& ports_;
     std::optional<Job> job_;  ///< Once the descriptor has passed its checks.
+    bool gets_completion_ = false;
     JobResult result_;
     JobMemory memory_{queued_, config_, ports_, result_};
 };

@@ -45,7 +45,11 @@ public:
         return work_ > most_macs ? detail::Stop::abort : registers.stop();
     }
 
-    detail::RegisterFile registers{2, 1'000'000};
+    detail::RegisterFile registers{[] {
+        ModelConfig config;
+        config.job_queue_depth = 2;
+        return config;
+    }()};
 
 private:
     bool holds(std::uint64_t address, std::uint64_t size) const {

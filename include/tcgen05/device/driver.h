@@ -1,9 +1,24 @@
 // A driver for the accelerator: C99 or C++, for a little-endian CPU, with no library and no state.
+// It also compiles in a Linux kernel module.
 // `device` is where the registers are mapped. Give the device to one caller at a time, and keep
 // jobs and operands in memory that is coherent with its DMA. See docs/platform.md.
 #pragma once
 
 #include <tcgen05/device/interface.h>
+
+#ifdef __KERNEL__
+#include <linux/io.h>
+#ifndef TCGEN05_DEV_READ
+#define TCGEN05_DEV_READ(device, offset) readl((__force char __iomem*)(device) + (offset))
+#endif
+#ifndef TCGEN05_DEV_WRITE
+#define TCGEN05_DEV_WRITE(device, offset, value) \
+    writel(value, (__force char __iomem*)(device) + (offset))
+#endif
+#ifndef TCGEN05_DEV_FENCE
+#define TCGEN05_DEV_FENCE() mb()
+#endif
+#endif
 
 // Define these before the include to reach the registers some other way. In a SystemC thread they
 // must wait, or the polling loops below never end.
@@ -43,12 +58,16 @@ static inline uint64_t tcgen05_dev_read64(void* device, uint32_t low_register) {
     }
 }
 
+static inline void tcgen05_dev_clear(void* record, unsigned size) {
+    // Volatile, or the compiler would call memset.
+    volatile unsigned char* bytes = (volatile unsigned char*)record;
+    while (size > 0) bytes[--size] = 0;
+}
+
 /// Clears the job and sets its version and shape. Its operation and operands are left to you.
 static inline void tcgen05_dev_init_job(struct tcgen05_dev_job* job, uint32_t m, uint32_t n,
                                         uint32_t k) {
-    // Volatile, or the compiler would call memset.
-    volatile unsigned char* bytes = (volatile unsigned char*)job;
-    for (unsigned i = 0; i < sizeof *job; ++i) bytes[i] = 0;
+    tcgen05_dev_clear(job, sizeof *job);
     job->version = TCGEN05_DEV_VERSION;
     job->m = m;
     job->n = n;
@@ -66,12 +85,35 @@ static inline void tcgen05_dev_set_operand(struct tcgen05_dev_operand* operand, 
     operand->batch_stride = 0;
 }
 
+/// Sets a factor of 1, no bias, no activation and no scales. `out_type` is a `tcgen05_dev_format`.
+static inline void tcgen05_dev_init_epilogue(struct tcgen05_dev_epilogue* epilogue,
+                                             uint8_t out_type) {
+    tcgen05_dev_clear(epilogue, sizeof *epilogue);
+    epilogue->factor = 0x3f800000;
+    epilogue->out_type = out_type;
+}
+
+static inline void tcgen05_dev_set_epilogue(struct tcgen05_dev_job* job, uint64_t bus_address) {
+    job->flags |= TCGEN05_DEV_FLAG_EPILOGUE;
+    job->epilogue = bus_address;
+}
+
+/// The operands' addresses are then offsets into the table's pages.
+static inline void tcgen05_dev_set_page_table(struct tcgen05_dev_job* job, uint64_t bus_address) {
+    job->flags |= TCGEN05_DEV_FLAG_PAGE_TABLE;
+    job->page_table = bus_address;
+}
+
 /// Queues the job, which the device sees at `bus_address`, and gives its number. Returns
 /// TCGEN05_DEV_OK or TCGEN05_DEV_ERROR_QUEUE_FULL. Leave the job alone until it has ended.
+/// Unless it has a tag of your own, it gets a new one each time.
 static inline int tcgen05_dev_submit(void* device, struct tcgen05_dev_job* job,
                                      uint64_t bus_address, uint32_t* number) {
     if (TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_STATUS) & TCGEN05_DEV_STATUS_FULL) {
         return TCGEN05_DEV_ERROR_QUEUE_FULL;
+    }
+    if (job->version != 1 && (job->tag == 0 || job->tag >= TCGEN05_DEV_AUTOMATIC_TAG)) {
+        job->tag = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_NEXT_TAG);
     }
     job->completion.status = 0;
     TCGEN05_DEV_FENCE();
@@ -88,22 +130,45 @@ static inline int tcgen05_dev_ended(void* device, uint32_t number) {
            !(TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_STATUS) & TCGEN05_DEV_STATUS_BUSY);
 }
 
-/// Polls until the job has ended, and returns its `tcgen05_dev_error`. After an interrupt for the
-/// job it returns at once.
+/// The `tcgen05_dev_error` of a job that has ended. If that is not OK, it also tells the device
+/// that you have seen it, so that the jobs that you submit from now on can run.
+static inline int tcgen05_dev_result(void* device, const struct tcgen05_dev_job* job,
+                                     uint32_t number) {
+    uint32_t status = 0;
+    TCGEN05_DEV_FENCE();
+    status = job->completion.status;
+    if (!(status & TCGEN05_DEV_DONE)) {
+        // Whose fault it is is read last, in case a later one comes in between. The number alone
+        // would not do: numbers start again after a reset.
+        status = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_STATUS);
+        if (status == 0 || TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_JOB) != number ||
+            (job->version != 1 &&
+             TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_TAG) != job->tag)) {
+            return TCGEN05_DEV_ERROR_UNKNOWN;
+        }
+    }
+    status &= TCGEN05_DEV_ERROR_MASK;
+    if (status != TCGEN05_DEV_OK) TCGEN05_DEV_WRITE(device, TCGEN05_DEV_REG_HALTED, number);
+    return (int)status;
+}
+
+/// Polls until the job has ended, and returns its result. After an interrupt for the job it
+/// returns at once.
 static inline int tcgen05_dev_wait(void* device, const struct tcgen05_dev_job* job,
                                    uint32_t number) {
     while (!tcgen05_dev_ended(device, number)) {
     }
-    TCGEN05_DEV_FENCE();
-    uint32_t status = job->completion.status;
-    if (!(status & TCGEN05_DEV_DONE)) {
-        // The job's number is read last, in case a later fault comes in between.
-        status = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_STATUS);
-        if (status == 0 || TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_JOB) != number) {
-            return TCGEN05_DEV_ERROR_UNKNOWN;
-        }
+    return tcgen05_dev_result(device, job, number);
+}
+
+/// As `tcgen05_dev_wait`, but returns TCGEN05_DEV_ERROR_TIMEOUT after so many polls, and at least
+/// one. The job then goes on. With a clock, call it with 1 in a loop of your own.
+static inline int tcgen05_dev_wait_timeout(void* device, const struct tcgen05_dev_job* job,
+                                           uint32_t number, uint32_t polls) {
+    while (!tcgen05_dev_ended(device, number)) {
+        if (polls-- <= 1) return TCGEN05_DEV_ERROR_TIMEOUT;
     }
-    return (int)(status & TCGEN05_DEV_ERROR_MASK);
+    return tcgen05_dev_result(device, job, number);
 }
 
 /// `mask` is a set of `tcgen05_dev_irq`.
@@ -118,12 +183,25 @@ static inline uint32_t tcgen05_dev_acknowledge_irq(void* device) {
     return pending;
 }
 
-/// Gives a `tcgen05_dev_control` command, and returns when the device has stopped using memory.
-static inline void tcgen05_dev_stop(void* device, uint32_t command) {
+/// Gives a `tcgen05_dev_control` command, and polls so many times, and at least once. With
+/// TCGEN05_DEV_OK the device has stopped using memory, and will run the next job. After
+/// TCGEN05_DEV_ERROR_TIMEOUT it may still use memory: call again.
+static inline int tcgen05_dev_stop_timeout(void* device, uint32_t command, uint32_t polls) {
+    uint32_t last_job = 0;
     TCGEN05_DEV_WRITE(device, TCGEN05_DEV_REG_CONTROL, command);
     while (TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_STATUS) & TCGEN05_DEV_STATUS_BUSY) {
+        if (polls-- <= 1) return TCGEN05_DEV_ERROR_TIMEOUT;
     }
+    last_job = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_COMPLETED);
+    TCGEN05_DEV_WRITE(device, TCGEN05_DEV_REG_HALTED, last_job);
     TCGEN05_DEV_FENCE();
+    return TCGEN05_DEV_OK;
+}
+
+/// As `tcgen05_dev_stop_timeout`, for as long as it takes.
+static inline void tcgen05_dev_stop(void* device, uint32_t command) {
+    while (tcgen05_dev_stop_timeout(device, command, ~0U) != TCGEN05_DEV_OK) {
+    }
 }
 
 // NOLINTEND(modernize-*,*-cstyle-cast,readability-implicit-bool-conversion)

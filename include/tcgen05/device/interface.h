@@ -55,6 +55,9 @@ enum tcgen05_dev_register {
     TCGEN05_DEV_REG_HALTED = 0x70
 };
 
+/// The bit that is set in every tag that the device hands out.
+#define TCGEN05_DEV_AUTOMATIC_TAG 0x80000000U
+
 enum tcgen05_dev_feature {
     TCGEN05_DEV_FEATURE_EPILOGUE = 1,
     TCGEN05_DEV_FEATURE_BATCHES = 2,
@@ -232,7 +235,7 @@ struct tcgen05_dev_job {
     // These are reserved in version 1.
     uint64_t epilogue;    ///< The bus address of a `tcgen05_dev_epilogue`.
     uint64_t page_table;  ///< That of a `tcgen05_dev_page_table`, for all operands' addresses.
-    uint32_t tag;         ///< Yours to choose. 0 takes TCGEN05_DEV_REG_NEXT_TAG.
+    uint32_t tag;         ///< Yours to choose, below 2^31. 0 takes TCGEN05_DEV_REG_NEXT_TAG.
     uint32_t batches;     ///< Products of this shape, `batch_stride` apart. 0 means 1.
 
     struct tcgen05_dev_completion completion;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/interface.h>
@@ -55,6 +57,20 @@ public:
     /// Counts only the jobs that have ended.
     Statistics statistics() const override { return statistics_; }
 
+    /// Calls `listener` with the interrupt's new level, inside the register access or the reset
+    /// that changes it, or when a job ends. The `irq` port follows only a delta cycle later.
+    void on_irq(std::function<void(bool)> listener) { irq_listener_ = std::move(listener); }
+    /// Does what a pulse on `reset` does, at once. It never waits.
+    void reset_now() {
+        trace_line([] { return std::string("reset"); });
+        file_.reset();
+        announce_change();
+    }
+    /// Whether a job is queued or may still touch memory.
+    bool busy() const { return file_.busy(); }
+    /// Notified when `busy` becomes false.
+    const sc_core::sc_event& idle_event() const { return idle_; }
+
     void record_to(Timeline* timeline) override {
         Module::record_to(timeline);
         core_.record_to(timeline);
@@ -91,17 +107,32 @@ private:
     }
 
     void write(std::uint64_t offset, std::uint32_t value, const sc_core::sc_time& delay) {
-        if (in_reset()) return;
+        if (in_reset()) {
+            warn(report_register_access, std::string("ignored a write to ") +
+                                             RegisterFile::writable_name(offset) +
+                                             ": the reset input is high");
+            return;
+        }
         const Cycles cycle = clock().cycle_at((sc_core::sc_time_stamp() + delay).value());
         trace_line([&] {
             return std::string(RegisterFile::writable_name(offset)) + " takes " +
                    detail::hex(value) + " at cycle " + std::to_string(cycle);
         });
         const auto fault = file_.write(offset, value, cycle);
-        changed_.notify(sc_core::SC_ZERO_TIME);
+        announce_change();
         if (!fault) return;
         ++statistics_.refusals;
         warn(report_job_fault, fault->reason);
+    }
+
+    /// The listener comes last, because it may use the registers.
+    void announce_change() {
+        changed_.notify(sc_core::SC_ZERO_TIME);
+        if (std::exchange(busy_, busy()) && !busy()) idle_.notify(sc_core::SC_ZERO_TIME);
+        queue_length_ = static_cast<unsigned>(file_.queued());
+        if (irq_level_ == file_.irq()) return;
+        irq_level_ = file_.irq();
+        if (irq_listener_) irq_listener_(irq_level_);
     }
 
     // The processes.
@@ -122,7 +153,7 @@ private:
             record_span("jobs", (result.status() == TCGEN05_DEV_OK ? "job" : "failed job") + note,
                         result.start, result.end);
             file_.finish(result);
-            changed_.notify(sc_core::SC_ZERO_TIME);
+            announce_change();
             trace_line([&] {
                 return job() + (result.status() == TCGEN05_DEV_OK ? " is done" : " fails") +
                        " at cycle " + std::to_string(result.end) + ", after " +
@@ -143,17 +174,11 @@ private:
 
     /// The only process that writes the interrupt.
     void drive_irq() {
-        busy_ = file_.busy();
-        queue_length_ = static_cast<unsigned>(file_.queued());
-        irq_level_ = file_.irq();
         if (irq.size() != 0) irq->write(irq_level_);
     }
 
     void follow_reset() {
-        if (!in_reset()) return;
-        trace_line([] { return std::string("reset"); });
-        file_.reset();
-        changed_.notify(sc_core::SC_ZERO_TIME);
+        if (in_reset()) reset_now();
     }
 
     bool in_reset() const { return reset.size() != 0 && reset->read(); }
@@ -192,11 +217,13 @@ private:
     AcceleratorConfig config_;
     TensorCore<> core_{"core", config_};
     Initiator<> sequencer_{"sequencer"};
-    RegisterFile file_{config_.job_queue_depth, config_.timing.clock_hz};
+    RegisterFile file_{config_};
     detail::RegisterTarget register_target_{file_, register_owner()};
     detail::Dma memory_{dma, config_.dma};
     tcgen05::detail::TileBuffers buffers_;
-    sc_core::sc_event changed_;                   ///< Follows any change to the registers.
+    sc_core::sc_event changed_;  ///< Follows any change to the registers.
+    sc_core::sc_event idle_;
+    std::function<void(bool)> irq_listener_;
     Statistics statistics_ = core_.statistics();  ///< No counts yet, but the same clock and labels.
     std::uint32_t job_number_ = 0;
     bool busy_ = false;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include <tcgen05/config.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/timing.h>
 
@@ -29,6 +30,8 @@ struct JobResult {
     Cycles end = 0;  ///< Unlike `cycles`, it includes the writing of the completion.
     std::uint64_t bytes_read = 0;
     std::uint64_t bytes_written = 0;
+    std::uint32_t own_tag = 0;  ///< The descriptor's, if it has one.
+    bool no_irq = false;
 
     /// The code, and TCGEN05_DEV_PARTIAL where it applies.
     std::uint32_t status() const;
@@ -39,6 +42,8 @@ struct QueuedJob {
     std::uint32_t number = 0;
     Cycles arrival = 0;
     bool aborted = false;
+    bool follows_failure = false;  ///< The queue was halted at some time while it waited.
+    std::uint32_t tag = 0;         ///< Unless the descriptor has its own.
 };
 
 /// Why the running job should stop.
@@ -46,7 +51,7 @@ enum class Stop { none, abort, reset };
 
 class RegisterFile {
 public:
-    RegisterFile(std::size_t job_queue_depth, std::uint64_t clock_hz);
+    explicit RegisterFile(const ModelConfig& config);
 
     /// Nothing if no register starts at the offset.
     std::optional<std::uint32_t> read(std::uint64_t offset) const;
@@ -68,7 +73,9 @@ public:
 
 private:
     std::optional<Fault> ring(Cycles now);
-    void record(std::uint32_t status, std::uint32_t job, std::uint64_t address);
+    void record(std::uint32_t status, std::uint32_t job, std::uint32_t tag, std::uint64_t address);
+    void halt();
+    void resume(std::uint32_t seen_job);
     bool full() const { return queued() >= job_queue_depth_; }
 
     /// All that a reset clears.
@@ -81,8 +88,11 @@ private:
         std::uint32_t doorbell_high = 0;
         std::uint32_t submitted = 0;
         std::uint32_t completed = 0;
+        std::uint32_t completed_tag = 0;
+        std::optional<std::uint32_t> halted_by;  ///< The number of the last job that failed.
         std::uint32_t fault_status = 0;
         std::uint32_t fault_job = 0;
+        std::uint32_t fault_tag = 0;
         std::uint64_t fault_address = 0;
         Cycles cycles = 0;
         std::uint64_t macs = 0;
@@ -90,6 +100,10 @@ private:
 
     std::size_t job_queue_depth_;
     std::uint32_t clock_khz_;
+    std::uint32_t features_;
+    std::uint32_t cores_;
+    std::uint32_t tile_bytes_;
+    std::uint32_t next_tag_ = TCGEN05_DEV_AUTOMATIC_TAG;
     bool running_ = false;
     State state_;
 };
