@@ -3,21 +3,70 @@
 #include <tcgen05/isa/tcgen05_mma.h>
 
 #include "fuzz/common.h"
+#include "support/named_bytes.h"
 
 namespace tcgen05::fuzz {
 namespace {
 
-/// Memory from address 0, and a guest that aborts a job once it has taken long.
+ModelConfig small_device(std::uint8_t options) {
+    ModelConfig config;
+    config.job_queue_depth = 3;
+    config.tile_bytes = 4096;
+    config.timing_only = (options & 2) != 0;
+    config.cores = 1 + (options >> 2U & 3U);
+    return config;
+}
+
+/// Memory from address 0, which insists that each job keeps to the bytes that it names, and a guest
+/// that aborts the jobs once they have taken long.
 class SmallPlatform final : public detail::DevicePorts {
 public:
-    SmallPlatform(std::string_view image, bool grants_dmi) : grants_dmi_(grants_dmi) {
-        const std::size_t descriptor = image.copy(memory_.data(), sizeof(tcgen05_dev_job));
+    SmallPlatform(std::string_view image, std::uint8_t options)
+        : config_(small_device(options)), grants_dmi_((options & 1) != 0) {
+        const std::size_t descriptor = std::min(image.size(), sizeof(tcgen05_dev_job));
+        std::copy_n(image.begin(), descriptor, memory_.begin());
         fill(&memory_[descriptor], memory_.size() - descriptor, image.substr(descriptor));
     }
 
+    /// Writes a writable register, or runs the queue for one that is read-only. An odd offset is
+    /// a write to CONTROL in mid-job, after as many moves as the value's second byte says.
+    void access(std::uint8_t offset, std::uint32_t value) {
+        if (offset % 2 != 0) {
+            late_command_ = value & 0xff;
+            moves_to_command_ = value >> 8 & 0xff;
+        } else if (detail::RegisterFile::writable_name(offset) != nullptr) {
+            registers_.write(offset, value, time_);
+        } else if (registers_.read(offset)) {
+            run_queue();
+        }
+    }
+
+    void run_queue() {
+        while (registers_.queued() > 0) {
+            const detail::QueuedJob job = registers_.start();
+            named_ = tb::NamedBytes(memory_, 0, job.address);
+            touched_operand_ = false;
+            const detail::JobResult result = run_job(job, config_, buffers_, *this);
+            insist(result.fault.code != TCGEN05_DEV_ERROR_CANCELLED || !touched_operand_,
+                   "a cancelled job touches no operand");
+            registers_.finish(result);
+            succeeded_ = succeeded_ || result.fault.code == TCGEN05_DEV_OK;
+        }
+        insist(!registers_.busy() && registers_.read(TCGEN05_DEV_REG_SUBMITTED) ==
+                                         registers_.read(TCGEN05_DEV_REG_COMPLETED),
+               "every job ends");
+    }
+
+    bool any_succeeded() const { return succeeded_; }
+
+private:
     std::size_t move(detail::Direction direction, std::uint64_t address, std::uint8_t* data,
                      std::size_t size) override {
         work_ += 16;
+        require_named(direction != detail::Direction::read, address, size);
+        if (moves_to_command_ > 0 && --moves_to_command_ == 0) {
+            registers_.write(TCGEN05_DEV_REG_CONTROL, late_command_, time_);
+        }
         if (!holds(address, size)) return 0;
         if (direction == detail::Direction::write) std::memcpy(&memory_[address], data, size);
         if (direction == detail::Direction::read && data != nullptr) {
@@ -27,7 +76,8 @@ public:
     }
     const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
         if (!grants_dmi_ || !holds(address, size)) return nullptr;
-        return reinterpret_cast<const std::uint8_t*>(&memory_[address]);
+        require_named(false, address, size);
+        return &memory_[address];
     }
     detail::TileResult compute(const Request& request) override {
         work_ += request.m() * request.n() * request.k();
@@ -42,22 +92,31 @@ public:
     }
     void catch_up() override {}
     detail::Stop stop() const override {
-        return work_ > most_macs ? detail::Stop::abort : registers.stop();
+        return work_ > most_macs ? std::max(detail::Stop::abort, registers_.stop())
+                                 : registers_.stop();
     }
 
-    detail::RegisterFile registers{[] {
-        ModelConfig config;
-        config.job_queue_depth = 2;
-        return config;
-    }()};
+    void require_named(bool writes, std::uint64_t address, std::uint64_t size) {
+        insist(registers_.stop() != detail::Stop::reset,
+               "a job that was reset leaves memory alone");
+        insist(named_.allows(writes, address, size), "a job keeps to the bytes that it names");
+        touched_operand_ = touched_operand_ || !named_.in_records(writes, address, size);
+    }
 
-private:
     bool holds(std::uint64_t address, std::uint64_t size) const {
         return address < memory_.size() && size <= memory_.size() - address;
     }
 
-    std::string memory_ = std::string(std::size_t{1} << 14, '\0');
+    ModelConfig config_;
     bool grants_dmi_;
+    detail::RegisterFile registers_{config_};
+    detail::TileBuffers buffers_;
+    std::vector<std::uint8_t> memory_ = std::vector<std::uint8_t>(std::size_t{1} << 14);
+    tb::NamedBytes named_{memory_, 0, 0};  ///< By the running job.
+    bool touched_operand_ = false;
+    bool succeeded_ = false;
+    std::uint32_t late_command_ = 0;
+    std::uint32_t moves_to_command_ = 0;
     std::size_t work_ = 0;
     Cycles time_ = 0;
 };
@@ -87,39 +146,18 @@ isa::MmaInstruction take_instruction(std::string_view& input) {
 }  // namespace
 
 /// The input is a byte of options, a count of register accesses, each as an offset of one byte and
-/// a word, a descriptor for address 0, and a pattern for the rest of the memory.
+/// a word, a descriptor for address 0, and a pattern for the rest of the memory, where epilogues,
+/// page tables and more descriptors can be.
 bool run_device(std::string_view input, const tb::Scratch& /*scratch*/) {
     const auto options = take<std::uint8_t>(input);
     std::vector<std::pair<std::uint8_t, std::uint32_t>> accesses(take<std::uint8_t>(input) % 16U);
     for (auto& access : accesses) access = {take<std::uint8_t>(input), take<std::uint32_t>(input)};
-    SmallPlatform platform(input, (options & 1) != 0);
-    detail::RegisterFile& registers = platform.registers;
-    ModelConfig config;
-    config.tile_bytes = 4096;
-    config.timing_only = (options & 2) != 0;
-    detail::TileBuffers buffers;
-    bool succeeded = false;
-    const auto run_queue = [&] {
-        while (registers.queued() > 0) {
-            const detail::JobResult result = run_job(registers.start(), config, buffers, platform);
-            registers.finish(result);
-            succeeded |= result.fault.code == TCGEN05_DEV_OK;
-        }
-    };
+    SmallPlatform platform(input, options);
     surely([&] {
-        for (const auto& [offset, value] : accesses) {
-            if (detail::RegisterFile::writable_name(offset) != nullptr) {
-                registers.write(offset, value, platform.now());
-            } else if (registers.read(offset)) {
-                run_queue();
-            }
-        }
-        run_queue();
+        for (const auto& [offset, value] : accesses) platform.access(offset, value);
+        platform.run_queue();
     });
-    insist(!registers.busy() && registers.read(TCGEN05_DEV_REG_SUBMITTED) ==
-                                    registers.read(TCGEN05_DEV_REG_COMPLETED),
-           "every job ends");
-    return succeeded;
+    return platform.any_succeeded();
 }
 
 /// The input is an instruction, and a pattern for the memories.
