@@ -31,6 +31,7 @@ add_library(tcgen05_core STATIC
     machine/timing_text.cpp
     gemm/compare.cpp
     gemm/convert.cpp
+    gemm/epilogue.cpp
     gemm/error.cpp
     gemm/gemm.cpp
     gemm/grid.cpp
@@ -112,6 +113,7 @@ add_library(tcgen05_core STATIC
     gpu/warp/layout.cpp
     device/bursts.cpp
     device/job.cpp
+    device/job_epilogue.cpp
     device/job_memory.cpp
     device/page_table.cpp
     device/register_file.cpp

@@ -65,6 +65,7 @@ struct GemmArguments {
                "Restart the accumulator every K, and add the pieces in f32");
         option(app, "--alpha", request.alpha, parse_number<float>, "X",
                "Multiply A x B by this in f32, and add C only then");
+        flag(app, "--relu", request.relu, "Make negative values of D zero, before --out-type");
         option(app, "--out-type", request.out_type, parse_format, "TYPE",
                "Round D to f32, f16, bf16, e5m2 or e4m3");
         flag(app, "--error", options.measure_error,
@@ -170,6 +171,7 @@ void print_gemm_text(const GemmReport& report) {
         print_field("factor",
                     fmt::format("{}{}", *result.factor, request.c ? ", then C is added" : ""));
     }
+    if (request.relu) print_field("activation", "ReLU");
     print_field("D", concat(name(result.out_type), " in ", report.out));
     print_gemm_times(report.times);
     print_field("host time", fmt::format("{:.3g} s", report.host_seconds));
@@ -247,6 +249,7 @@ void print_gemm_json(const GemmReport& report) {
          {"b", to_json(result.b)},
          {"restart_k", request.restart_k},
          {"factor", std::optional<double>(result.factor)},
+         {"relu", request.relu},
          {"out", report.out},
          {"out_type", name(result.out_type)},
          {"host_seconds", report.host_seconds},

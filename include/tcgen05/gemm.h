@@ -58,6 +58,7 @@ struct GemmRequest {
     std::optional<float> alpha;  ///< A factor on A x B.
     /// f32, f16, bf16, e5m2 or e4m3. By default the operation's `d_type`; f32 for scaled integers.
     std::optional<Format> out_type;
+    bool relu = false;  ///< Negative values become +0 before the rounding to `out_type`.
 
     std::optional<Recipe> recipe;
     /// How floats go to tf32: by the tensor core's own cut, or to `nearest_even`.

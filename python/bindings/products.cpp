@@ -181,13 +181,14 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
               const std::optional<Items>& metadata, Name operation, const TargetNames& target,
               const GivenDatapath& path, bool interleaved, std::size_t instruction_k, int c_shift,
               OptionalName recipe, Name tf32_rounding, std::size_t restart_k,
-              std::optional<float> alpha, OptionalName out_type, bool measure_error,
+              std::optional<float> alpha, bool relu, OptionalName out_type, bool measure_error,
               const std::string& engine, unsigned threads) {
     GemmRequest request = to_request(a, b, c, metadata, operation, target, path, interleaved,
                                      instruction_k, c_shift, recipe);
     request.tf32_rounding = parse_rounding(tf32_rounding);
     request.restart_k = restart_k;
     request.alpha = alpha;
+    request.relu = relu;
     request.out_type = optional_format(out_type);
     const GemmOptions options{{engine, threads}, measure_error, SignalCheck(), measure_error};
     GemmResult result = without_gil([&] { return gemm(request, options); });
@@ -214,8 +215,8 @@ void bind_products(nb::module_& module) {
     module.def("gemm", run_gemm, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
                "datapath"_a, "interleaved"_a = false, "instruction_k"_a = 0, "c_shift"_a = 0,
                "recipe"_a = nb::none(), "tf32_rounding"_a = "toward_zero", "restart_k"_a = 0,
-               "alpha"_a = nb::none(), "out_type"_a = nb::none(), "measure_error"_a = false,
-               "engine"_a = "", "threads"_a = 1);
+               "alpha"_a = nb::none(), "relu"_a = false, "out_type"_a = nb::none(),
+               "measure_error"_a = false, "engine"_a = "", "threads"_a = 1);
     module.def("check", check_design, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
                "datapath"_a, "interleaved"_a, "instruction_k"_a, "c_shift"_a, "recipe"_a.none(),
                "actual"_a, "policy"_a, "waive"_a);

@@ -117,6 +117,7 @@ class GemmCall(_Host, _Call):
     tf32_rounding: Literal["toward_zero", "nearest_even"] = "toward_zero"
     restart_k: int | None = None
     alpha: float | None = None
+    relu: bool = False
     out_type: str | None = None
 
     def product(self) -> Product:
@@ -126,6 +127,7 @@ class GemmCall(_Host, _Call):
         if self.restart_k is not None:
             options["restart_k"] = integer("restart_k", self.restart_k)
         options["alpha"] = optional_number("alpha", self.alpha)
+        options["relu"] = bool(self.relu)
         if self.out_type is not None:
             options["out_type"] = format_name("out_type", self.out_type)
         a, b, c, metadata = self.arrays()

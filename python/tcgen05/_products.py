@@ -85,8 +85,8 @@ def gemm(call: GemmCall) -> Array:
 
     It takes arrays as `mma` does. Before, it rounds floats to the named format, quantises an
     operand that lacks its scales, and with `sparse` compresses a pruned A. After, it adds the
-    pieces of depth `restart_k` in f32, multiplies by `alpha` and the tensor scales, and rounds to
-    `out_type`.
+    pieces of depth `restart_k` in f32, multiplies by `alpha` and the tensor scales, applies
+    `relu`, and rounds to `out_type`.
 
     A conversion that overflows or loses much to underflow is refused. `recipe="per_tensor"` scales
     each operand to fit its format, and `recipe="cast"` accepts the loss.

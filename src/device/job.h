@@ -4,15 +4,21 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 
 #include <tcgen05/config.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/request.h>
 
+#include "device/job_epilogue.h"
+
 namespace tcgen05::detail {
 
-/// In the order of the descriptor.
-enum Role : std::size_t { a, b, c, d, scale_a, scale_b, metadata, role_count };
+/// In the order of the descriptor, and then of the epilogue's record.
+enum Role : std::size_t { a, b, c, d, scale_a, scale_b, metadata, bias, scale_d, role_count };
+constexpr std::array<Role, role_count> all_roles{a,       b,        c,    d,      scale_a,
+                                                 scale_b, metadata, bias, scale_d};
 
 /// Sizes or positions along M, N and the logical K.
 struct Extent {
@@ -30,9 +36,6 @@ struct Shape {
     }
 };
 
-/// The rows and columns of an operand that go with an extent.
-Shape shape_of(Role role, const Operation& operation, const Extent& extent);
-
 /// A matrix in the guest's memory, as lines: rows, or columns if that is what is contiguous.
 struct Operand {
     std::uint64_t address = 0;
@@ -40,6 +43,7 @@ struct Operand {
     bool by_columns = false;
     std::uint64_t line_stride = 0;  ///< In containers.
     std::uint64_t item_stride = 0;  ///< Along a line.
+    std::uint64_t batch_stride = 0;
 
     bool present() const { return container_bits != 0; }
     /// The shape with the lines as rows.
@@ -50,6 +54,11 @@ struct Operand {
     std::uint64_t bytes(std::uint64_t containers) const {
         const auto bits = static_cast<std::uint64_t>(container_bits);
         return bits == 4 ? containers / 2 : containers * (bits / 8);
+    }
+    Operand in_batch(std::size_t batch) const {
+        Operand moved = *this;
+        moved.address += bytes(batch * batch_stride);
+        return moved;
     }
     std::uint64_t address_of(Shape position) const {
         const Shape at = as_lines(position);
@@ -67,9 +76,19 @@ struct Job {
     Extent size;
     std::array<Operand, role_count> operands;
     std::size_t k_granule = 0;  ///< With the device's datapath.
+    std::size_t batches = 1;
+    std::optional<JobEpilogue> epilogue{};
 };
 
+/// The rows and columns of an operand that go with an extent.
+Shape shape_of(Role role, const Job& job, const Extent& extent);
+
+/// Reads a record at a bus address.
+using FetchRecord =
+    std::function<void(const char* what, std::uint64_t address, void* data, std::size_t size)>;
+
 /// Throws `Fault` or `Error` for a descriptor that breaks a rule. `address` is its own.
-Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address, const ModelConfig& config);
+Job decode(const tcgen05_dev_job& descriptor, std::uint64_t address, const ModelConfig& config,
+           const FetchRecord& fetch);
 
 }  // namespace tcgen05::detail

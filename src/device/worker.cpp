@@ -86,7 +86,8 @@ private:
             throw Fault{TCGEN05_DEV_ERROR_CANCELLED, queued_.address,
                         "it was cancelled, because an earlier job failed and halted the queue"};
         }
-        job_ = decode(descriptor, queued_.address, config_);
+        job_ = decode(descriptor, queued_.address, config_,
+                      [this](auto... record) { memory_.fetch(record...); });
         gets_completion_ = true;
         if ((descriptor.flags & TCGEN05_DEV_FLAG_PAGE_TABLE) != 0) {
             memory_.use_page_table(descriptor.page_table);

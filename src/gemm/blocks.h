@@ -17,6 +17,9 @@ float default_tensor_scale(Format element_type, const Grid& grid, const Workers&
 Quantised quantise_per_tensor(Format element_type, const Grid& grid,
                               std::optional<float> tensor_scale, const Workers& workers);
 
+/// Throws unless `quantise` can produce the format.
+void require_block_format(const BlockFormat& format);
+
 /// Only floats can be quantised.
 void require_floats(const Grid& grid);
 

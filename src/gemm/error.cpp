@@ -7,6 +7,7 @@
 
 #include "core/arithmetic/sparsity.h"
 #include "gemm/decoder.h"
+#include "gemm/epilogue.h"
 
 namespace tcgen05 {
 namespace {
@@ -110,11 +111,11 @@ void merge(ErrorStatistics& total, const ErrorStatistics& part) {
     total.not_finite += part.not_finite;
 }
 
-ErrorStatistics error_against(const Fp64Operands& operands, const Operation& operation,
+ErrorStatistics error_against(const Fp64Operands& operands, const GemmRequest& request,
                               const GemmResult& result, const Workers& workers) {
     const View d = result.d;
     const std::size_t elements = d.rows * d.columns;
-    const Fp64Product product(operands, operation, result.k);
+    const Fp64Product product(operands, request.operation, result.k);
     const Decoder d_value(result.out_type, elements);
     // The split does not depend on the number of threads, so the sums do not either.
     const Tiling tiles{d.rows, d.columns, 512};
@@ -130,6 +131,7 @@ ErrorStatistics error_against(const Fp64Operands& operands, const Operation& ope
                 const Lanes& lanes = sums[j / panel_width * tile.height + i];
                 double expected = operands.factor * lanes[j % panel_width / 2][j % 2];
                 if (operands.c) expected += operands.c(row, column);
+                if (request.relu) expected = relu(expected);
                 const double error = std::abs(d_value(d.get(row, column)) - expected);
                 if (std::isfinite(error)) {
                     merge(part, {error, row, column, error, std::abs(expected), 0});
@@ -199,14 +201,14 @@ GemmError measure_error(const GemmRequest& request, const GemmInputs& inputs,
     const ErrorStatistics of_stored =
         error_against({stored_values(inputs.stored_a), stored_values(inputs.b.words),
                        stored_values(inputs.c.words), metadata, factor},
-                      request.operation, result, workers);
+                      request, result, workers);
     ErrorStatistics total = of_stored;
     if (inputs.a.floats || inputs.b.floats || inputs.c.floats) {
         const bool as_stored = !inputs.a.floats || request.metadata;
         total = error_against(
             {inputs.a.floats ? given_values(inputs.a) : stored_values(inputs.stored_a),
              given_values(inputs.b), given_values(inputs.c), as_stored ? metadata : View(), factor},
-            request.operation, result, workers);
+            request, result, workers);
     }
     ScaledWords d;
     d.elements = Words(result.d.view());

@@ -6,6 +6,7 @@
 #include "core/arithmetic/rules.h"
 #include "core/arithmetic/stored_type.h"
 #include "core/support/text.h"
+#include "gemm/epilogue.h"
 #include "gemm/error.h"
 #include "gemm/operands.h"
 #include "gemm/restarts.h"
@@ -18,13 +19,13 @@ using RunRequest = std::function<void(const Request&)>;
 /// Computes tiles of D, on any number of threads at once.
 class Kernel {
 public:
-    Kernel(const Request& whole, Format c_type, std::size_t restart_k, GemmResult& result)
+    Kernel(const Request& whole, const EpilogueSteps& steps, std::size_t restart_k,
+           const MutableView& out)
         : whole_(whole),
           restart_k_(restart_k < whole.k() ? restart_k : 0),
-          factor_(result.factor),
-          out_(result.d),
-          out_type_(result.out_type),
-          c_value_(c_type, whole.m() * whole.n()) {}
+          steps_(steps),
+          epilogue_(steps, whole.m() * whole.n()),
+          out_(out) {}
 
     /// What the rounding to `out_type` has flushed and clipped.
     Losses losses() const { return {flushed_, clipped_, 0}; }
@@ -42,60 +43,33 @@ public:
             run(request);
         };
         const Format accumulator = whole_.operation.d_type;
-        if (restart_k_ == 0 && !factor_ && out_type_ == accumulator) {
-            return multiply(0, whole_.k(), c, part(out_));
+        const MutableView out = part(out_);
+        if (restart_k_ == 0 && !steps_.factor && steps_.out_type == accumulator) {
+            multiply(0, whole_.k(), c, out);
+            // Not through f32, which would round large integers.
+            if (steps_.relu) count(epilogue_.convert(out, accumulator, out));
+            return;
         }
         const std::vector<float> sums =
             sum_of_pieces(accumulator, tile.height, tile.width, whole_.k(), restart_k_,
-                          factor_ ? View() : c, multiply);
-        store(part(out_), [&](std::size_t row, std::size_t column) {
-            const float sum = sums[row * tile.width + column];
-            if (!factor_) return sum;
-            if (c.empty()) return *factor_ * sum;
-            return std::fma(*factor_, sum, static_cast<float>(c_value_(c.get(row, column))));
-        });
+                          steps_.factor ? View() : c, multiply);
+        count(epilogue_.apply(sums, c, out));
     }
 
     /// All of D, when K is 0.
-    void copy_c() {
-        store(out_, [&](std::size_t row, std::size_t column) {
-            return whole_.c.empty() ? 0 : c_value_(whole_.c.get(row, column));
-        });
-    }
+    void copy_c() { count(epilogue_.convert(whole_.c, steps_.c_type, out_)); }
 
 private:
-    /// Rounds each `value_at(row, column)` to `out_type`, and counts the losses.
-    template <typename ValueAt>
-    void store(const MutableView& out, ValueAt value_at) {
-        const DefaultFloatMode mode;
-        // PTX converts to fp8 only with .satfinite.
-        const Overflow overflow =
-            info(out_type_).bits == 8 ? Overflow::saturate : Overflow::special;
-        const double smallest = decode(out_type_, 1);
-        // The lowest s32 has a larger magnitude than the highest, and is in range too.
-        const double reach = largest_finite(out_type_) +
-                             (out_type_ == Format::s32 ? 1 : half_largest_step(out_type_));
-        Losses losses;
-        for (std::size_t row = 0; row < out.rows; ++row) {
-            for (std::size_t column = 0; column < out.columns; ++column) {
-                const double value = value_at(row, column);
-                out.set(row, column, encode(out_type_, value, overflow));
-                const double magnitude = std::abs(value);
-                if (magnitude > reach && (overflow == Overflow::saturate || std::isfinite(value)))
-                    ++losses.clipped;
-                if (magnitude > 0 && magnitude <= smallest / 2) ++losses.flushed;
-            }
-        }
+    void count(const Losses& losses) {
         flushed_ += losses.flushed;
         clipped_ += losses.clipped;
     }
 
     const Request& whole_;
     std::size_t restart_k_;
-    std::optional<float> factor_;
+    EpilogueSteps steps_;
+    Epilogue epilogue_;
     MutableView out_;
-    Format out_type_;
-    Decoder c_value_;
     std::atomic<std::size_t> flushed_ = 0, clipped_ = 0;
 };
 
@@ -199,7 +173,8 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
     result.factor = f32_factor(request, result);
     if (executor != nullptr) result.cycles = 0;
 
-    Kernel kernel(whole, inputs.c.words.type, request.restart_k, result);
+    Kernel kernel(whole, {result.factor, inputs.c.words.type, request.relu, result.out_type},
+                  request.restart_k, result.d);
     const HostOptions one_thread{options.host.engine, 1};
     if (whole.k() == 0 || result.d.view().empty()) {
         check_settings(executor != nullptr ? executor->as_run(whole) : whole, one_thread);

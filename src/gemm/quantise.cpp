@@ -126,6 +126,8 @@ Quantised quantise_by(const Rule& rule, const BlockFormat& format, const Grid& g
     return result;
 }
 
+}  // namespace
+
 void require_block_format(const BlockFormat& format) {
     const FormatInfo& element = info(format.element_type);
     if (element.is_integer() || !element.is_signed || element.bits > 8) {
@@ -138,8 +140,6 @@ void require_block_format(const BlockFormat& format) {
     }
     if (format.block_k == 0) fail(ErrorCode::value, "block_k is 0, but must be positive");
 }
-
-}  // namespace
 
 void require_floats(const Grid& grid) {
     if (grid.holds_floats()) return;

@@ -12,12 +12,12 @@
 #include "gemm/decoder.h"
 
 namespace tcgen05 {
-namespace {
 
 void add_piece(const View& words, Format format, std::vector<float>& sums) {
     const DefaultFloatMode mode;
-    if (format == Format::f32) {  // The usual case, in a loop that the compiler vectorises.
-        const auto* bytes = static_cast<const char*>(words.data);
+    if (format == Format::f32 && words.column_stride == 1 && words.row_stride == words.columns) {
+        // The usual case, in a loop that the compiler vectorises.
+        const auto* bytes = static_cast<const char*>(words.data) + words.offset * sizeof(float);
         for (float& sum : sums) {
             float value = 0;
             std::memcpy(&value, bytes, sizeof value);
@@ -29,12 +29,11 @@ void add_piece(const View& words, Format format, std::vector<float>& sums) {
     const Decoder value_of(format, sums.size());
     for (std::size_t row = 0; row < words.rows; ++row) {
         for (std::size_t column = 0; column < words.columns; ++column) {
-            sums[words.index(row, column)] += static_cast<float>(value_of(words.get(row, column)));
+            sums[row * words.columns + column] +=
+                static_cast<float>(value_of(words.get(row, column)));
         }
     }
 }
-
-}  // namespace
 
 void require_restart(const Operation& operation, std::size_t restart_k) {
     if (restart_k == 0) return;
@@ -61,7 +60,7 @@ std::vector<float> sum_of_pieces(Format accumulator, std::size_t m, std::size_t 
                                  const MultiplyPiece& multiply) {
     const std::size_t depth = restart_k != 0 ? std::min(restart_k, k) : k;
     Matrix piece(accumulator, m, n);
-    std::vector<float> sums(m * n, -0.0F);  // Unlike +0, it leaves a first piece of -0 as it is.
+    std::vector<float> sums = empty_sums(m * n);
     for (std::size_t first = 0; first < k; first += depth) {
         multiply(first, std::min(depth, k - first), first == 0 ? c : View(), piece);
         add_piece(piece, accumulator, sums);

@@ -12,6 +12,14 @@
 
 namespace tcgen05 {
 
+/// Unlike +0, -0 leaves a first piece of -0 as it is.
+inline std::vector<float> empty_sums(std::size_t count) {
+    std::vector<float> sums(count, -0.0F);
+    return sums;
+}
+/// Adds an accumulator's words to row-major sums, in f32.
+void add_piece(const View& words, Format format, std::vector<float>& sums);
+
 /// A restart may fall only between steps, which a datapath can make longer than an instruction.
 /// Only the request's settings count.
 void require_restart(const Request& settings, std::size_t restart_k);

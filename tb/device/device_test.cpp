@@ -54,7 +54,7 @@ struct Bench final : detail::DevicePorts {
     const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
         return grants_dmi && holds(address, size) ? guest.at(address) : nullptr;
     }
-    detail::TileResult compute(const Request& request) override {
+    detail::TileResult compute(const Request& request, std::size_t /*core*/) override {
         DirectExecutor(config).run(request);
         return {time};
     }

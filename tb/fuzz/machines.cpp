@@ -79,7 +79,7 @@ private:
         require_named(false, address, size);
         return &memory_[address];
     }
-    detail::TileResult compute(const Request& request) override {
+    detail::TileResult compute(const Request& request, std::size_t /*core*/) override {
         work_ += request.m() * request.n() * request.k();
         mma(request);
         return {time_ + 1};

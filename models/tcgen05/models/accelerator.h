@@ -9,6 +9,7 @@
 
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/interface.h>
+#include <tcgen05/models/detail/cores.h>
 #include <tcgen05/models/detail/dma.h>
 #include <tcgen05/models/detail/module_base.h>
 #include <tcgen05/models/detail/register_target.h>
@@ -42,7 +43,6 @@ public:
         statistics_.module = name();
         registers.bind(register_target_);
         dma.bind(memory_);
-        sequencer_.socket.bind(core_.socket);
         SC_THREAD(work);
         SC_METHOD(drive_irq);
         sensitive << changed_;
@@ -51,8 +51,8 @@ public:
     }
 
     const AcceleratorConfig& config() const { return config_; }
-    /// For watching the tiles pass through it.
-    TensorCore<>& core() { return core_; }
+    /// For watching the tiles pass through a core. Throws `std::out_of_range` if there is none.
+    TensorCore<>& core(std::size_t index = 0) { return cores_.at(index); }
     const char* kind() const override { return "tcgen05::models::Accelerator"; }
     /// Counts only the jobs that have ended.
     Statistics statistics() const override { return statistics_; }
@@ -73,14 +73,14 @@ public:
 
     void record_to(Timeline* timeline) override {
         Module::record_to(timeline);
-        core_.record_to(timeline);
+        for (TensorCore<>& each : cores_) each.record_to(timeline);
     }
 
     void add_waves(sc_core::sc_trace_file* file) override {
         add_wave(file, busy_, "busy");
         add_wave(file, queue_length_, "queue_length");
         add_wave(file, irq_level_, "irq");
-        core_.add_waves(file);
+        for (TensorCore<>& each : cores_) each.add_waves(file);
     }
 
 private:
@@ -148,7 +148,7 @@ private:
             trace_line([&] { return job() + " starts"; });
             job_number_ = queued.number;
             const auto result = tcgen05::detail::run_job(queued, config_, buffers_, *this);
-            tcgen05::detail::count_job(statistics_, queued, result, core_.statistics());
+            tcgen05::detail::count_job(statistics_, queued, result, cores_.statistics());
             const std::string note = remark(result.own_datapath, config_.timing_only);
             record_span("jobs", (result.status() == TCGEN05_DEV_OK ? "job" : "failed job") + note,
                         result.start, result.end);
@@ -193,10 +193,13 @@ private:
     const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
         return memory_.request_dmi(address, size);
     }
-    tcgen05::detail::TileResult compute(const Request& request) override {
+    tcgen05::detail::TileResult compute(const Request& request, std::size_t index) override {
         const Outcome outcome =
-            sequencer_.issue(request, memory_.time() - sc_core::sc_time_stamp());
+            cores_.issue(index, request, memory_.time() - sc_core::sc_time_stamp());
         return {outcome.cycles.done, outcome.own_datapath};
+    }
+    void ran_epilogue(std::size_t index, Cycles start, Cycles end) override {
+        record_span(("epilogue " + std::to_string(index)).c_str(), "epilogue", start, end);
     }
     void transferred(const char* what, Cycles start, Cycles end) override {
         record_span("dma", what, start, end);
@@ -215,8 +218,7 @@ private:
     }
 
     AcceleratorConfig config_;
-    TensorCore<> core_{"core", config_};
-    Initiator<> sequencer_{"sequencer"};
+    detail::Cores cores_{config_};
     RegisterFile file_{config_};
     detail::RegisterTarget register_target_{file_, register_owner()};
     detail::Dma memory_{dma, config_.dma};
@@ -224,7 +226,8 @@ private:
     sc_core::sc_event changed_;  ///< Follows any change to the registers.
     sc_core::sc_event idle_;
     std::function<void(bool)> irq_listener_;
-    Statistics statistics_ = core_.statistics();  ///< No counts yet, but the same clock and labels.
+    Statistics statistics_ =
+        cores_.statistics();  ///< No counts yet, but the same clock and labels.
     std::uint32_t job_number_ = 0;
     bool busy_ = false;
     unsigned queue_length_ = 0;

@@ -1,7 +1,6 @@
 // What the accelerator does with one job, from the fetch of its descriptor to its completion.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -20,7 +19,7 @@ struct TileResult {
     bool own_datapath = false;
 };
 
-/// The memory, the tensor core and the clock, as a job sees them.
+/// The memory, the tensor cores and the clock, as a job sees them.
 class DevicePorts {
 public:
     virtual ~DevicePorts() = default;
@@ -35,7 +34,9 @@ public:
     /// the next `move` that does not use DMI.
     virtual const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) = 0;
     /// Issues the request at `now` and writes D at once.
-    virtual TileResult compute(const Request& request) = 0;
+    virtual TileResult compute(const Request& request, std::size_t core) = 0;
+    /// For a timeline.
+    virtual void ran_epilogue(std::size_t /*core*/, Cycles /*start*/, Cycles /*end*/) {}
     /// For a timeline: all the bursts of one transfer have ended.
     virtual void transferred(const char* /*what*/, Cycles /*start*/, Cycles /*end*/) {}
     /// The job's own time, which can be ahead of the simulation's.
@@ -46,14 +47,14 @@ public:
     virtual Stop stop() const = 0;
 };
 
-/// The host's memory for a tile's seven operands and a second D. It is kept from job to job.
-using TileBuffers = std::array<std::vector<std::uint8_t>, 8>;
+/// The host's memory for the tiles' operands. It is kept from job to job.
+using TileBuffers = std::vector<std::vector<std::uint8_t>>;
 
 /// Returns at the modelled end of the job. Whatever goes wrong with it is in the result.
 JobResult run_job(const QueuedJob& queued, const ModelConfig& config, TileBuffers& buffers,
                   DevicePorts& ports);
 
-/// Adds a job that has just ended to the device's statistics. `core` has all of the inner core's.
+/// Adds a job that has just ended to the device's statistics. `core` covers all of the cores' work.
 void count_job(Statistics& device, const QueuedJob& queued, const JobResult& result,
                const Statistics& core);
 

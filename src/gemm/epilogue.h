@@ -1,0 +1,45 @@
+// The steps after the accumulator, which `gemm` and the accelerator share.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include <tcgen05/gemm.h>
+
+#include "gemm/decoder.h"
+
+namespace tcgen05 {
+
+/// What becomes of a sum.
+struct EpilogueSteps {
+    std::optional<float> factor;
+    Format c_type = Format::f32;  ///< Of the C that is added after the factor.
+    bool relu = false;
+    Format out_type = Format::f32;
+};
+
+/// A NaN stays one, and -0 becomes +0.
+inline double relu(double value) { return value <= 0 ? 0 : value; }
+
+/// Each call returns what the rounding to `out_type` has flushed and clipped. Any number of
+/// threads may call at once, in any floating-point mode.
+class Epilogue {
+public:
+    /// `elements` is the size of all of D.
+    Epilogue(const EpilogueSteps& steps, std::size_t elements);
+
+    /// `sums` is row-major. `c` may be empty, and counts only with a factor.
+    Losses apply(const std::vector<float>& sums, const View& c, const MutableView& out) const;
+    /// Only ReLU and the rounding, of words that may be `out` itself. No words stand for zeros.
+    Losses convert(const View& words, Format type, const MutableView& out) const;
+
+private:
+    template <typename ValueAt>
+    Losses store(const MutableView& out, ValueAt value_at) const;
+
+    EpilogueSteps steps_;
+    Decoder c_value_;
+};
+
+}  // namespace tcgen05
