@@ -1,4 +1,4 @@
-// The numbers that firmware built against <tcgen05/device/interface.h> of 0.1.0 holds.
+// The numbers that firmware built against <tcgen05/device/interface.h> holds.
 #include <cstddef>
 
 #include <tcgen05/device/interface.h>
@@ -133,3 +133,55 @@ static_assert(offsetof(tcgen05_dev_job, scale_b) == 0x98);
 static_assert(offsetof(tcgen05_dev_job, metadata) == 0xb0);
 static_assert(offsetof(tcgen05_dev_job, epilogue) == 0xc8);
 static_assert(offsetof(tcgen05_dev_job, completion) == 0xe0);
+
+// From version 2 of the device.
+static_assert(TCGEN05_DEV_REG_FEATURES == 0x50);
+static_assert(TCGEN05_DEV_REG_KINDS == 0x54);
+static_assert(TCGEN05_DEV_REG_CORES == 0x58);
+static_assert(TCGEN05_DEV_REG_TILE_BYTES == 0x5c);
+static_assert(TCGEN05_DEV_REG_MAX_PAGES == 0x60);
+static_assert(TCGEN05_DEV_REG_NEXT_TAG == 0x64);
+static_assert(TCGEN05_DEV_REG_COMPLETED_TAG == 0x68);
+static_assert(TCGEN05_DEV_REG_FAULT_TAG == 0x6c);
+static_assert(TCGEN05_DEV_REG_HALTED == 0x70);
+
+static_assert(TCGEN05_DEV_FEATURE_EPILOGUE == 1);
+static_assert(TCGEN05_DEV_FEATURE_BATCHES == 2);
+static_assert(TCGEN05_DEV_FEATURE_PAGE_TABLE == 4);
+static_assert(TCGEN05_DEV_FEATURE_OWN_DATAPATH == 8);
+static_assert(TCGEN05_DEV_FEATURE_TIMING_ONLY == 16);
+
+static_assert(TCGEN05_DEV_ERROR_CANCELLED == 23);
+static_assert(TCGEN05_DEV_ERROR_PAGE == 24);
+static_assert(TCGEN05_DEV_ERROR_EPILOGUE == 25);
+static_assert(TCGEN05_DEV_ERROR_TIMEOUT == 254);
+
+static_assert(TCGEN05_DEV_FLAG_NO_IRQ == 4);
+static_assert(TCGEN05_DEV_FLAG_INDEPENDENT == 8);
+static_assert(TCGEN05_DEV_FLAG_EPILOGUE == 16);
+static_assert(TCGEN05_DEV_FLAG_PAGE_TABLE == 32);
+
+static_assert(TCGEN05_DEV_ACTIVATION_NONE == 0);
+static_assert(TCGEN05_DEV_ACTIVATION_RELU == 1);
+
+static_assert(TCGEN05_DEV_PAGE_READ == 1);
+static_assert(TCGEN05_DEV_PAGE_WRITE == 2);
+static_assert(TCGEN05_DEV_AUTOMATIC_TAG == 0x80000000);
+
+static_assert(offsetof(tcgen05_dev_job, page_table) == 0xd0);
+static_assert(offsetof(tcgen05_dev_job, tag) == 0xd8);
+static_assert(offsetof(tcgen05_dev_job, batches) == 0xdc);
+
+static_assert(sizeof(tcgen05_dev_epilogue) == 64);
+static_assert(offsetof(tcgen05_dev_epilogue, factor) == 0x00);
+static_assert(offsetof(tcgen05_dev_epilogue, tensor_scale) == 0x04);
+static_assert(offsetof(tcgen05_dev_epilogue, bias_type) == 0x08);
+static_assert(offsetof(tcgen05_dev_epilogue, activation) == 0x09);
+static_assert(offsetof(tcgen05_dev_epilogue, out_type) == 0x0a);
+static_assert(offsetof(tcgen05_dev_epilogue, out_scale_type) == 0x0b);
+static_assert(offsetof(tcgen05_dev_epilogue, bias) == 0x10);
+static_assert(offsetof(tcgen05_dev_epilogue, scale_d) == 0x28);
+
+static_assert(sizeof(tcgen05_dev_page_table) == 8);
+static_assert(offsetof(tcgen05_dev_page_table, page_count) == 0x00);
+static_assert(offsetof(tcgen05_dev_page_table, page_bits) == 0x04);

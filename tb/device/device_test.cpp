@@ -218,7 +218,7 @@ std::uint64_t place_nvfp4(Bench& bench) {
     return bench.guest.place(operands.request());
 }
 
-TEST(DeviceJobs, ABadDescriptorGetsItsCodeAndAReasonAndWritesNothing) {
+TEST(DeviceJobs, ABadDescriptorGetsItsCodeAndAReasonAndWritesAtMostItsCompletion) {
     struct Case {
         tcgen05_dev_error code;
         const char* reason;
@@ -227,7 +227,7 @@ TEST(DeviceJobs, ABadDescriptorGetsItsCodeAndAReasonAndWritesNothing) {
     using Job = tcgen05_dev_job&;
     const std::vector<Case> cases{
         {TCGEN05_DEV_ERROR_VERSION, "version is 0", [](Job job) { job.version = 0; }},
-        {TCGEN05_DEV_ERROR_RESERVED, "flags is 0x4", [](Job job) { job.flags |= 4; }},
+        {TCGEN05_DEV_ERROR_RESERVED, "flags is 0x40", [](Job job) { job.flags |= 0x40; }},
         {TCGEN05_DEV_ERROR_RESERVED, "of scale_b",
          [](Job job) { job.version = job.scale_b.batch_stride = 1; }},
         {TCGEN05_DEV_ERROR_RESERVED, "descriptor", [](Job job) { job.version = job.batches = 1; }},
@@ -266,7 +266,8 @@ TEST(DeviceJobs, ABadDescriptorGetsItsCodeAndAReasonAndWritesNothing) {
         EXPECT_EQ(result.status(), each.code) << each.reason << ": " << result.fault.reason;
         EXPECT_NE(result.fault.reason.find(each.reason), std::string::npos) << result.fault.reason;
         EXPECT_EQ(result.fault.address, job);
-        EXPECT_EQ(bench.bytes_written, 0U) << each.reason;
+        const bool is_old = bench.guest.job(job).version == 1;
+        EXPECT_EQ(bench.bytes_written, is_old ? 0 : sizeof(tcgen05_dev_completion)) << each.reason;
     }
 }
 

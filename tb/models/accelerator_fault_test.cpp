@@ -30,12 +30,13 @@ protected:
                   std::vector{"platform.device: " + message});
     }
 
-    /// Every register, by debug transport.
-    std::array<std::uint32_t, 20> registers() {
-        std::array<std::uint32_t, 20> words{};
+    /// Every register, by debug transport, but for NEXT_TAG, which outlasts a reset.
+    std::array<std::uint32_t, 29> registers() {
+        std::array<std::uint32_t, 29> words{};
         Payload payload;
         Cpu::prepare(payload, tlm::TLM_READ_COMMAND, 0, words.data(), sizeof words);
         EXPECT_EQ(platform_.socket->transport_dbg(payload), sizeof words);
+        words[TCGEN05_DEV_REG_NEXT_TAG / 4] = 0;
         return words;
     }
 
@@ -100,7 +101,7 @@ TEST_F(AcceleratorFaults, ARefusedRegisterAccessChangesNothing) {
         {TCGEN05_DEV_REG_ID, 4, tlm::TLM_COMMAND_ERROR_RESPONSE},
         {TCGEN05_DEV_REG_MACS_LOW, 8, tlm::TLM_COMMAND_ERROR_RESPONSE},
         {TCGEN05_DEV_REG_CONTROL, 8, tlm::TLM_COMMAND_ERROR_RESPONSE},
-        {0x50, 4, tlm::TLM_ADDRESS_ERROR_RESPONSE},
+        {0x74, 4, tlm::TLM_ADDRESS_ERROR_RESPONSE},
         {0x1'0000'0018, 4, tlm::TLM_ADDRESS_ERROR_RESPONSE},
         {TCGEN05_DEV_REG_IRQ_ENABLE + 1, 4, tlm::TLM_ADDRESS_ERROR_RESPONSE},
         {TCGEN05_DEV_REG_IRQ_PENDING, 8, tlm::TLM_ADDRESS_ERROR_RESPONSE},
@@ -144,9 +145,9 @@ TEST_F(AcceleratorFaults, WholeEnabledRegistersAndWideStreamsArePlainAccesses) {
                       tlm::TLM_OK_RESPONSE);
             return both;
         };
-        EXPECT_EQ(read(0, {}), 0x1'3530'4354U);
-        EXPECT_EQ(read(64, {0xff}), 0x1'3530'4354U);
-        EXPECT_EQ(read(8, {0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}), 0x1'ffff'ffffU);
+        EXPECT_EQ(read(0, {}), 0x2'3530'4354U);
+        EXPECT_EQ(read(64, {0xff}), 0x2'3530'4354U);
+        EXPECT_EQ(read(8, {0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}), 0x2'ffff'ffffU);
     });
 }
 
@@ -170,7 +171,7 @@ TEST_F(AcceleratorFaults, NonBlockingCallsCompleteEarlyAndDebugCallsChangeNothin
         EXPECT_EQ(platform_.socket->nb_transport_fw(payload, phase, delay), tlm::TLM_COMPLETED);
         EXPECT_EQ(tcgen05_dev_wait(platform_.cpu(), &memory_.job(job), 1), TCGEN05_DEV_OK);
 
-        Cpu::prepare(payload, tlm::TLM_READ_COMMAND, 0x4d, &job, 8);
+        Cpu::prepare(payload, tlm::TLM_READ_COMMAND, 0x71, &job, 8);
         EXPECT_EQ(platform_.socket->transport_dbg(payload), 3U);
     });
 }
@@ -191,14 +192,16 @@ TEST_F(AcceleratorFaults, TheInterruptIsALevelThatFollowsEnableAndClear) {
     });
 }
 
-TEST_F(AcceleratorFaults, ADescriptorFaultWritesNothing) {
+TEST_F(AcceleratorFaults, AFaultInAVersionOneOrUnreadableDescriptorWritesNothing) {
     simulate([&] {
         const std::uint64_t job = place_job();
-        memory_.job(job).version = 2;
+        memory_.job(job).version = 1;
+        memory_.job(job).flags |= TCGEN05_DEV_FLAG_NO_IRQ;
         const std::vector<std::uint8_t> before = memory_.bytes;
-        EXPECT_EQ(platform_.run(job), TCGEN05_DEV_ERROR_VERSION);
-        expect_fault(TCGEN05_DEV_ERROR_VERSION, 1, job);
-        expect_report("job 1 at 0x1200000008: the version is 2, but must be 1");
+        EXPECT_EQ(platform_.run(job), TCGEN05_DEV_ERROR_RESERVED);
+        expect_fault(TCGEN05_DEV_ERROR_RESERVED, 1, job);
+        expect_report(
+            "job 1 at 0x1200000008: the reserved part of the flags is 0x4, but must be 0");
 
         std::uint32_t number = 1;
         for (const std::uint64_t address : {std::uint64_t{0x1000}, job + 4, ~std::uint64_t{7}}) {
@@ -210,6 +213,7 @@ TEST_F(AcceleratorFaults, ADescriptorFaultWritesNothing) {
         EXPECT_EQ(tcgen05_dev_wait(platform_.cpu(), &memory_.job(job), 1),
                   TCGEN05_DEV_ERROR_UNKNOWN);
         EXPECT_TRUE(memory_.bytes == before);
+        platform_.write(TCGEN05_DEV_REG_HALTED, number);
         platform_.expect_next_job_works();
     });
 }
@@ -303,6 +307,7 @@ TEST_F(AcceleratorFaults, AbortEndsTheQueueWhileTheWorkerIsInsideACall) {
         const std::uint64_t running = place_job();
         const std::uint64_t queued = place_job();
         const std::uint64_t later = place_job();
+        memory_.job(later).flags |= TCGEN05_DEV_FLAG_INDEPENDENT;
         platform_.submit(running);
         platform_.submit(queued);
         stall_in_first_write();
@@ -314,7 +319,7 @@ TEST_F(AcceleratorFaults, AbortEndsTheQueueWhileTheWorkerIsInsideACall) {
         EXPECT_EQ(tcgen05_dev_wait(platform_.cpu(), &memory_.job(later), 3), TCGEN05_DEV_OK);
         EXPECT_EQ(memory_.job(running).completion.status,
                   done | partial | TCGEN05_DEV_ERROR_ABORTED);
-        EXPECT_EQ(memory_.job(queued).completion.status, 0U);
+        EXPECT_EQ(memory_.job(queued).completion.status, done | TCGEN05_DEV_ERROR_ABORTED);
         expect_fault(TCGEN05_DEV_ERROR_ABORTED, 2, queued);
         EXPECT_EQ(platform_.words_of_d(later), expected_words(operands_.request()));
     });
@@ -333,6 +338,7 @@ TEST_F(AcceleratorFaults, ResetDropsAllJobsWhileTheWorkerIsInsideACall) {
                 platform_.reset.write(true);
                 sc_core::wait(nanoseconds(1));
                 platform_.ring(place_job());
+                EXPECT_EQ(take_reports(models::report_register_access).size(), 2U);
                 platform_.reset.write(false);
             } else {
                 platform_.write(TCGEN05_DEV_REG_CONTROL, TCGEN05_DEV_CONTROL_RESET);
