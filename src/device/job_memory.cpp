@@ -2,23 +2,28 @@
 
 #include <algorithm>
 
-#include "core/support/integers.h"
 #include "core/support/text.h"
 
 namespace tcgen05::detail {
 
 void JobMemory::fetch(const char* what, std::uint64_t address, void* data, std::size_t size) {
-    const Cycles start = ports_.now();
-    move(Direction::read, TCGEN05_DEV_ERROR_FETCH, address, data, size);
-    end_transfer(what, start, size);
+    read_record(what, TCGEN05_DEV_ERROR_FETCH, address, data, size);
 }
 
 void JobMemory::use_page_table(std::uint64_t address) {
     pages_.emplace(address, [&](std::uint64_t from, void* data, std::size_t size) {
-        const Cycles start = ports_.now();
-        move(Direction::read, TCGEN05_DEV_ERROR_PAGE, from, data, size);
-        end_transfer("page table", start, size);
+        read_record("page table", TCGEN05_DEV_ERROR_PAGE, from, data, size);
     });
+}
+
+void JobMemory::read_record(const char* what, tcgen05_dev_error failure, std::uint64_t address,
+                            void* data, std::size_t size) {
+    finish_transfers();
+    begin_span(what);
+    read_failure_ = failure;
+    move(Direction::read, address, data, size);
+    finish_transfers();
+    read_failure_ = TCGEN05_DEV_ERROR_READ;
 }
 
 void JobMemory::load(const char* what, const Operand& operand, Shape first,
@@ -44,7 +49,7 @@ void JobMemory::transfer(const char* what, Direction direction, const Operand& o
         if (line_step == buffer.size_bytes / runs.rows) runs.rows = 1;
     }
     const std::size_t run_bytes = buffer.size_bytes / (runs.rows * runs.columns);
-    const Cycles start = ports_.now();
+    begin_span(what);
     auto* data = static_cast<std::uint8_t*>(buffer.data);
     for (std::size_t line = 0; line < runs.rows; ++line) {
         for (std::size_t item = 0; item < runs.columns; ++item, data += run_bytes) {
@@ -53,17 +58,18 @@ void JobMemory::transfer(const char* what, Direction direction, const Operand& o
                      run_bytes);
         }
     }
-    end_transfer(what, start, buffer.size_bytes);
 }
 
 void JobMemory::move_run(Direction direction, std::uint64_t address, std::uint8_t* data,
                          std::size_t size) {
-    const auto failure =
-        direction == Direction::read ? TCGEN05_DEV_ERROR_READ : TCGEN05_DEV_ERROR_WRITE;
     for (std::size_t done = 0; done < size;) {
         PageTable::Piece piece{address + done, size - done};
-        if (pages_) piece = pages_->translate(direction, piece.address, piece.size);
-        move(direction, failure, piece.address, data + done, piece.size);
+        if (pages_) {
+            // As in `move`, before a fault.
+            if (!pages_->allows(direction, piece.address)) finish_transfers();
+            piece = pages_->translate(direction, piece.address, piece.size);
+        }
+        move(direction, piece.address, data + done, piece.size);
         done += piece.size;
     }
 }
@@ -71,45 +77,63 @@ void JobMemory::move_run(Direction direction, std::uint64_t address, std::uint8_
 /// The status goes in a burst of its own, so that whoever sees it sees the rest.
 void JobMemory::write_completion(const tcgen05_dev_completion& completion) {
     tcgen05_dev_completion bytes = completion;
-    const Cycles start = ports_.now();
     const std::uint64_t address = queued_.address + offsetof(tcgen05_dev_job, completion);
     constexpr std::size_t before_status = offsetof(tcgen05_dev_completion, status);
-    move(Direction::write, TCGEN05_DEV_ERROR_WRITE, address, &bytes, before_status);
-    move(Direction::write, TCGEN05_DEV_ERROR_WRITE, address + before_status, &bytes.status,
-         sizeof bytes.status);
-    end_transfer("completion", start, sizeof bytes);
+    begin_span("completion");
+    move(Direction::write, address, &bytes, before_status);
+    if (const auto error = ports_.finish_moves()) throw_bus_error(*error);
+    move(Direction::write, address + before_status, &bytes.status, sizeof bytes.status);
+    finish_transfers();
 }
 
-void JobMemory::move(Direction direction, tcgen05_dev_error failure, std::uint64_t address,
-                     void* data, std::size_t size) {
-    const bool writes = direction != Direction::read;
+void JobMemory::move(Direction direction, std::uint64_t address, void* data, std::size_t size) {
     for (std::size_t done = 0; done < size;) {
+        // No read may be in flight once the fault has freed its buffer.
+        if (stopped()) finish_transfers();
         require_not_stopped();
         const std::size_t moved = ports_.move(direction, address + done,
                                               static_cast<std::uint8_t*>(data) + done, size - done);
         if (moved == 0) {
-            throw Fault{failure, address + done,
-                        concat("a bus error on ", writes ? "a write to " : "a read of ",
-                               hex(address + done), ": ", ports_.refusal())};
+            finish_transfers();
+            throw_bus_error({direction, address + done, "it was refused"});
         }
         done += moved;
-        (writes ? result_.bytes_written : result_.bytes_read) += moved;
+        (direction == Direction::read ? result_.bytes_read : result_.bytes_written) += moved;
     }
 }
 
-void JobMemory::require_not_stopped() const {
-    const Stop stop = ports_.stop();
-    if (stop == Stop::none || (stop == Stop::abort && !abortable_)) return;
-    throw Fault{TCGEN05_DEV_ERROR_ABORTED, queued_.address, "it was aborted"};
+void JobMemory::finish_transfers() {
+    const std::optional<BusError> error = ports_.finish_moves();
+    ports_.advance_to(ports_.now());  // To a whole cycle.
+    begin_span(nullptr);
+    if (error) throw_bus_error(*error);
 }
 
-/// A transfer's bytes take their cycles on top of the memory's latencies.
-void JobMemory::end_transfer(const char* what, Cycles start, std::size_t bytes) {
-    ports_.advance_to(ports_.now() + ceil_div(bytes, config_.dma.bytes_per_cycle));
-    ports_.transferred(what, start, ports_.now());
+void JobMemory::throw_bus_error(const BusError& error) const {
+    const bool reads = error.direction == Direction::read;
+    throw Fault{reads ? read_failure_ : TCGEN05_DEV_ERROR_WRITE, error.address,
+                concat("a bus error on ", reads ? "a read of " : "a write to ", hex(error.address),
+                       ": ", error.reason)};
+}
+
+bool JobMemory::stopped() const {
+    const Stop stop = ports_.stop();
+    return stop == Stop::reset || (stop == Stop::abort && abortable_);
+}
+
+void JobMemory::require_not_stopped() const {
+    if (stopped()) throw Fault{TCGEN05_DEV_ERROR_ABORTED, queued_.address, "it was aborted"};
+}
+
+void JobMemory::begin_span(const char* what) {
+    const Cycles now = ports_.now();
+    if (span_ != nullptr) ports_.transferred(span_, span_start_, now);
+    span_ = what;
+    span_start_ = now;
 }
 
 void JobMemory::wait_for(Cycles cycle) {
+    begin_span(nullptr);
     ports_.advance_to(std::max(cycle, ports_.now()));
     ports_.catch_up();
 }

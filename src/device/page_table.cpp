@@ -49,6 +49,13 @@ PageTable::PageTable(std::uint64_t address, const Read& read) {
     }
 }
 
+bool PageTable::allows(Direction direction, std::uint64_t address) const {
+    const std::uint64_t page = address >> page_bits_;
+    const std::uint64_t needed =
+        direction == Direction::read ? TCGEN05_DEV_PAGE_READ : TCGEN05_DEV_PAGE_WRITE;
+    return page < entries_.size() && (entries_[page] & needed) != 0;
+}
+
 PageTable::Piece PageTable::translate(Direction direction, std::uint64_t address,
                                       std::size_t size) const {
     const std::uint64_t page = address >> page_bits_;
@@ -56,10 +63,9 @@ PageTable::Piece PageTable::translate(Direction direction, std::uint64_t address
         page_fault(address, hex(address), " is in page ", page, ", but page_count is ",
                    entries_.size());
     }
-    const bool reads = direction == Direction::read;
-    if ((entries_[page] & (reads ? TCGEN05_DEV_PAGE_READ : TCGEN05_DEV_PAGE_WRITE)) == 0) {
+    if (!allows(direction, address)) {
         page_fault(address, hex(address), " is in page ", page, ", which may not be ",
-                   reads ? "read" : "written");
+                   direction == Direction::read ? "read" : "written");
     }
     const std::uint64_t offset = address & (page_bytes() - 1);
     return {(entries_[page] & ~permissions) + offset,

@@ -25,6 +25,7 @@ public:
     /// Keeps a copy of the table at this bus address, so later changes to it have no effect.
     PageTable(std::uint64_t address, const Read& read);
 
+    bool allows(Direction direction, std::uint64_t address) const;
     /// The start of a run of bytes, as far as the end of its first page.
     Piece translate(Direction direction, std::uint64_t address, std::size_t size) const;
 

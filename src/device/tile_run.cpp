@@ -95,6 +95,7 @@ private:
         request.c = tile.first.k == 0 ? load(c, tile, core) : View(request.d);
         const View addend = is_last ? spread_over(load(bias, tile, core), tile.size) : View();
 
+        memory_.finish_transfers();
         memory_.require_not_stopped();
         const TileResult computed = compute(request, tile, core);
         times.earlier_tile = std::exchange(times.last_tile, computed.done);

@@ -25,9 +25,10 @@ public:
             prepare(fetch_descriptor());
             run_tiles(*job_, config_, buffers_, memory_, ports_, result_);
         });
+        attempt([&] { memory_.finish_transfers(); });
         attempt([&] {
             memory_.set_abortable(false);
-            // After a fault, a burst or a tile may still be under way.
+            // After a fault, a tile may still be under way.
             memory_.wait_for(result_.end);
             result_.cycles = ports_.now() - result_.start;
             if (gets_completion_) write_completion();

@@ -14,15 +14,19 @@
 namespace tcgen05::bench {
 namespace {
 
+constexpr std::size_t memory_bytes = std::size_t{16} << 20;
+
 /// The device with its default settings, on a memory that grants DMI.
 struct Machine : sc_core::sc_module {
     models::Accelerator<> device{"device"};
     tlm_utils::simple_initiator_socket<Machine> cpu{"cpu"};
     tlm_utils::simple_target_socket<Machine> memory{"memory"};
-    tb::Guest guest{std::size_t{16} << 20};
-    const sc_core::sc_time latency{2, sc_core::SC_NS};
+    tb::Guest guest{memory_bytes};
+    const sc_core::sc_time latency{100, sc_core::SC_NS};
+    std::size_t grant_bytes;
 
-    explicit Machine(const sc_core::sc_module_name& module_name) : sc_module(module_name) {
+    Machine(const sc_core::sc_module_name& module_name, std::size_t a_grant_bytes)
+        : sc_module(module_name), grant_bytes(a_grant_bytes) {
         guest.operand_skew = 0;
         cpu.bind(device.registers);
         device.dma.bind(memory);
@@ -40,10 +44,11 @@ struct Machine : sc_core::sc_module {
         payload.set_response_status(tlm::TLM_OK_RESPONSE);
     }
 
-    bool grant(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& dmi) {
-        dmi.set_dmi_ptr(guest.bytes.data());
-        dmi.set_start_address(tb::Guest::base);
-        dmi.set_end_address(tb::Guest::base + guest.bytes.size() - 1);
+    bool grant(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
+        const std::uint64_t first = payload.get_address() / grant_bytes * grant_bytes;
+        dmi.set_dmi_ptr(guest.at(first));
+        dmi.set_start_address(first);
+        dmi.set_end_address(first + grant_bytes - 1);
         dmi.allow_read_write();
         dmi.set_read_latency(latency);
         dmi.set_write_latency(latency);
@@ -67,10 +72,9 @@ struct Machine : sc_core::sc_module {
     }
 };
 
-}  // namespace
-
-void add_accelerator_comparisons(Comparisons& all) {
-    const auto machine = std::make_shared<Machine>("machine");
+void add_jobs(Comparisons& all, const std::string& group, std::size_t grant_bytes,
+              const char* section, double goal) {
+    const auto machine = std::make_shared<Machine>(group.c_str(), grant_bytes);
     for (const char* const type : {"bf16", "nvfp4", "s8"}) {
         const Operation operation = parse_operation(type);
         const Subject direct = cube(operation);
@@ -82,9 +86,17 @@ void add_accelerator_comparisons(Comparisons& all) {
             machine->run(job);
             return [=] { machine->run(job); };
         };
-        const Row row{"An accelerator job with DMI, over the direct call", type, 1 / 1.10};
-        all.push_back({row, "accelerator/" + name(operation), {direct.macs, prepare}, direct});
+        all.push_back(
+            {{section, type, goal}, group + "/" + name(operation), {direct.macs, prepare}, direct});
     }
+}
+
+}  // namespace
+
+void add_accelerator_comparisons(Comparisons& all) {
+    add_jobs(all, "accelerator", memory_bytes, "An accelerator job with DMI, over the direct call",
+             1 / 1.10);
+    add_jobs(all, "accelerator_pages", 4096, "The same with grants of 4 KiB", 1 / 2.0);
 }
 
 }  // namespace tcgen05::bench

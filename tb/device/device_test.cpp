@@ -22,7 +22,6 @@ struct Bench final : detail::DevicePorts {
     Guest guest{std::size_t{1} << 19};
     ModelConfig config;
     detail::TileBuffers buffers;
-    bool grants_dmi = false;
     std::size_t bytes_written = 0;
     std::size_t moves = 0;
     std::size_t most_moves = SIZE_MAX;  ///< After which the job is aborted.
@@ -45,14 +44,10 @@ struct Bench final : detail::DevicePorts {
         if (direction == Direction::write) {
             std::memcpy(guest.at(address), data, size);
             bytes_written += size;
-        } else if (data != nullptr) {
+        } else {
             std::memcpy(data, guest.at(address), size);
         }
         return size;
-    }
-    std::string refusal() const override { return "no memory is there"; }
-    const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
-        return grants_dmi && holds(address, size) ? guest.at(address) : nullptr;
     }
     detail::TileResult compute(const Request& request, std::size_t /*core*/) override {
         DirectExecutor(config).run(request);
@@ -113,8 +108,11 @@ TEST(Bursts, AreThoseOfAByteByByteWalk) {
             if (at_boundary || lengths.back() == rule.max_bytes) lengths.push_back(0);
             ++lengths.back();
         }
-        ASSERT_EQ(rule.first(address, size), lengths.front());
-        ASSERT_EQ(rule.count(address, size), lengths.size());
+        std::size_t done = 0;
+        for (const std::size_t length : lengths) {
+            ASSERT_EQ(rule.first(address + done, size - done), length);
+            done += length;
+        }
     }
 }
 
@@ -167,7 +165,6 @@ void expect_exact_in_a_random_layout(Bench& bench, const Operation& operation, T
     }
 
     bench.guest.used = 0;
-    bench.grants_dmi = random() % 2 == 0;
     const std::uint64_t job = bench.guest.place(request);
     Guest expected = bench.guest;
     mma(request);
@@ -285,7 +282,6 @@ TEST(DeviceJobs, RandomDamageEndsInAStatusWithBoundedMemory) {
             const std::uint64_t at = random() % (trial % 3 == 0 ? 32 : sizeof(tcgen05_dev_job));
             *bench.guest.at(job + at) = static_cast<std::uint8_t>(random() >> (56 + trial % 7));
         }
-        bench.grants_dmi = trial % 2 == 0;
         const detail::JobResult result = bench.run(job);
         codes.insert(result.fault.code);
         ASSERT_TRUE(result.began_d || bench.bytes_written <= sizeof(tcgen05_dev_completion));

@@ -21,8 +21,7 @@ ModelConfig small_device(std::uint8_t options) {
 /// that aborts the jobs once they have taken long.
 class SmallPlatform final : public detail::DevicePorts {
 public:
-    SmallPlatform(std::string_view image, std::uint8_t options)
-        : config_(small_device(options)), grants_dmi_((options & 1) != 0) {
+    SmallPlatform(std::string_view image, std::uint8_t options) : config_(small_device(options)) {
         const std::size_t descriptor = std::min(image.size(), sizeof(tcgen05_dev_job));
         std::copy_n(image.begin(), descriptor, memory_.begin());
         fill(&memory_[descriptor], memory_.size() - descriptor, image.substr(descriptor));
@@ -69,22 +68,16 @@ private:
         }
         if (!holds(address, size)) return 0;
         if (direction == detail::Direction::write) std::memcpy(&memory_[address], data, size);
-        if (direction == detail::Direction::read && data != nullptr) {
+        if (direction == detail::Direction::read) {
             std::memcpy(data, &memory_[address], size);
         }
         return size;
-    }
-    const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
-        if (!grants_dmi_ || !holds(address, size)) return nullptr;
-        require_named(false, address, size);
-        return &memory_[address];
     }
     detail::TileResult compute(const Request& request, std::size_t /*core*/) override {
         work_ += request.m() * request.n() * request.k();
         mma(request);
         return {time_ + 1};
     }
-    std::string refusal() const override { return "no memory is there"; }
     Cycles now() override { return time_; }
     void advance_to(Cycles cycle) override {
         insist(cycle >= time_, "time goes forward");
@@ -108,7 +101,6 @@ private:
     }
 
     ModelConfig config_;
-    bool grants_dmi_;
     detail::RegisterFile registers_{config_};
     detail::TileBuffers buffers_;
     std::vector<std::uint8_t> memory_ = std::vector<std::uint8_t>(std::size_t{1} << 14);

@@ -375,7 +375,7 @@ TEST_F(AcceleratorFaults, AGiantJobYieldsAndCanBeAborted) {
         tcgen05_dev_set_operand(&job.b, Guest::base + 512, 32, 0, 0);
         tcgen05_dev_set_operand(&job.d, Guest::base + 1024, 32, 1 << 20, 1);
         platform_.submit(address);
-        sc_core::wait(nanoseconds(20'000));
+        sc_core::wait(nanoseconds(2000));
         tcgen05_dev_stop(platform_.cpu(), TCGEN05_DEV_CONTROL_ABORT);
         EXPECT_EQ(job.completion.status, done | TCGEN05_DEV_ERROR_ABORTED);
         EXPECT_GT(platform_.read(TCGEN05_DEV_REG_MACS_LOW), 0U);

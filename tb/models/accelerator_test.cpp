@@ -69,10 +69,10 @@ TEST_F(AcceleratorJobs, TakeTheTimeWorkedOutByHandAndThenInterrupt) {
     tb::Operands operands = operands_for("bf16", 128, 256, 16);
     operands.c = {};
     const std::uint64_t job = platform.memory.place(operands.request());
-    // A 64-byte burst takes a cycle, and 7 more to read or 11 to write.
-    constexpr Cycles fetch = 4 * 8;
-    constexpr Cycles cycles = fetch + (64 + 128) * 8 + 264 + 2048 * 12;
-    constexpr Cycles completion = 3 * 11 + 1;
+    // A 64-byte burst has the port for a cycle. The last read ends 7 later, the last write 11.
+    constexpr Cycles fetch = 4 + 7;
+    constexpr Cycles cycles = fetch + (64 + 128 + 7) + 264 + (2048 + 11);
+    constexpr Cycles completion = 2 * 11 + 1;  // The status waits for the rest.
     simulate([&] {
         tcgen05_dev_enable_irq(platform.cpu(), TCGEN05_DEV_IRQ_DONE);
         // From a decoupled CPU that is 500 ns ahead.
@@ -198,7 +198,7 @@ TEST_F(AcceleratorJobs, BitsAndTimeDoNotDependOnDmiOrOnATargetThatWaits) {
     });
     simulate([&] { expect_alike(platforms); });
     EXPECT_EQ(plain.longest_burst, 48U);
-    EXPECT_EQ(whole.bursts, 1U);
+    EXPECT_EQ(whole.bursts, 2 * 2U);  // Each job measures a read and a write.
     EXPECT_LT(paged.bursts, plain.bursts / 2);
     EXPECT_GE(read_only.bursts, 2 * 70 * 90 * 4 / 48U);
     EXPECT_GT(moving.grants, 4U);
@@ -219,7 +219,7 @@ TEST_F(AcceleratorJobs, TimeDoesNotDependOnDmiWhoseLatencyIsPerByte) {
     platforms.back().memory.dmi_bytes = 2 * mebibyte;
     simulate([&] { expect_alike(platforms); });
     EXPECT_GT(platforms.front().memory.longest_burst, 64U);
-    EXPECT_EQ(platforms.back().memory.bursts, 1U);
+    EXPECT_EQ(platforms.back().memory.bursts, 2 * 2U);
 }
 
 TEST_F(AcceleratorJobs, DmiCanEndWithinABurstOfTheSameTile) {

@@ -10,7 +10,7 @@
 #include <tcgen05/device/detail/worker.h>
 #include <tcgen05/device/interface.h>
 #include <tcgen05/models/detail/cores.h>
-#include <tcgen05/models/detail/dma.h>
+#include <tcgen05/models/detail/dma_engine.h>
 #include <tcgen05/models/detail/module_base.h>
 #include <tcgen05/models/detail/register_target.h>
 #include <tcgen05/models/initiator.h>
@@ -42,7 +42,7 @@ public:
         : ModuleBase(module_name, config.timing.clock_hz), config_(checked(config)) {
         statistics_.module = name();
         registers.bind(register_target_);
-        dma.bind(memory_);
+        dma.bind(memory_.port());
         SC_THREAD(work);
         SC_METHOD(drive_irq);
         sensitive << changed_;
@@ -147,6 +147,7 @@ private:
             };
             trace_line([&] { return job() + " starts"; });
             job_number_ = queued.number;
+            memory_.measure_again();
             const auto result = tcgen05::detail::run_job(queued, config_, buffers_, *this);
             tcgen05::detail::count_job(statistics_, queued, result, cores_.statistics());
             const std::string note = remark(result.own_datapath, config_.timing_only);
@@ -189,10 +190,7 @@ private:
                      std::uint8_t* data, std::size_t size) override {
         return memory_.move(direction, address, data, size);
     }
-    std::string refusal() const override { return memory_.refusal(); }
-    const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) override {
-        return memory_.request_dmi(address, size);
-    }
+    std::optional<tcgen05::detail::BusError> finish_moves() override { return memory_.finish(); }
     tcgen05::detail::TileResult compute(const Request& request, std::size_t index) override {
         const Outcome outcome =
             cores_.issue(index, request, memory_.time() - sc_core::sc_time_stamp());
@@ -221,7 +219,7 @@ private:
     detail::Cores cores_{config_};
     RegisterFile file_{config_};
     detail::RegisterTarget register_target_{file_, register_owner()};
-    detail::Dma memory_{dma, config_.dma};
+    detail::DmaEngine memory_{dma, config_};
     tcgen05::detail::TileBuffers buffers_;
     sc_core::sc_event changed_;  ///< Follows any change to the registers.
     sc_core::sc_event idle_;

@@ -179,8 +179,7 @@ private:
         };
         if (address >= gpu::global_memory_end) throw failure(address, "it is beyond global memory");
         for (std::size_t done = 0; done < bytes;) {
-            // The SMs' own ports time the accesses, which overlap, so delays must not add up here.
-            port_.advance_to(sc_core::SC_ZERO_TIME);
+            // The SMs' own ports time the accesses, so the memory's delays do not count.
             const std::size_t moved =
                 port_.move(direction, address + done, data + done, bytes - done);
             if (moved == 0) throw failure(address + done, port_.refusal());

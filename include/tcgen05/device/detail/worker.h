@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include <tcgen05/config.h>
@@ -24,22 +24,20 @@ class DevicePorts {
 public:
     virtual ~DevicePorts() = default;
 
-    /// Moves one or more bursts from the start of a run, and returns their bytes: 0 on a bus error.
-    /// `data` is null for bytes that are read in place through DMI, and then only the time passes.
+    /// Starts one or more bursts from the start of a run, and returns their bytes: 0 once a burst
+    /// has failed. A read may fill `data` at any time until `finish_moves`.
     virtual std::size_t move(Direction direction, std::uint64_t address, std::uint8_t* data,
                              std::size_t size) = 0;
-    /// Why the last `move` failed.
-    virtual std::string refusal() const = 0;
-    /// A pointer for reading these bytes in place, or null. It is valid until the next wait, or
-    /// the next `move` that does not use DMI.
-    virtual const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) = 0;
+    /// Advances `now` to the end of all bursts, and returns the first that has failed since the
+    /// last call. A port without bursts in flight has nothing to add to what `move` returned.
+    virtual std::optional<BusError> finish_moves() { return std::nullopt; }
     /// Issues the request at `now` and writes D at once.
     virtual TileResult compute(const Request& request, std::size_t core) = 0;
     /// For a timeline.
     virtual void ran_epilogue(std::size_t /*core*/, Cycles /*start*/, Cycles /*end*/) {}
-    /// For a timeline: all the bursts of one transfer have ended.
+    /// For a timeline: one transfer has had the port.
     virtual void transferred(const char* /*what*/, Cycles /*start*/, Cycles /*end*/) {}
-    /// The job's own time, which can be ahead of the simulation's.
+    /// The job's own time, when its next burst could start. It can be ahead of the simulation's.
     virtual Cycles now() = 0;
     virtual void advance_to(Cycles cycle) = 0;
     /// Lets the rest of the simulation catch up with `now`.

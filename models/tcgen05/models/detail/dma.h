@@ -1,14 +1,13 @@
-// The port to memory of an `Accelerator` or a `Gpu`.
+// The port to memory of an `Accelerator` or a `Gpu`: blocking transport and DMI grants, untimed.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <string>
-#include <vector>
 
 #include <tcgen05/config.h>
-#include <tcgen05/detail/pipeline.h>
 #include <tcgen05/device/detail/bursts.h>
 #include <tcgen05/models/module.h>
 
@@ -16,134 +15,144 @@
 
 namespace tcgen05::models::detail {
 
-/// Sends one burst at a time, by blocking transport or DMI. It runs ahead of the kernel's time and
-/// never waits itself, though a target may.
+/// It never waits itself, though a target may.
 class Dma final : public tlm::tlm_bw_transport_if<> {
 public:
     using Direction = tcgen05::detail::Direction;
     using Port = sc_core::sc_port_b<tlm::tlm_fw_transport_if<>>;
 
+    struct Burst {
+        Direction direction;
+        std::uint64_t address;
+        std::uint8_t* data;
+        std::size_t size;
+    };
+
+    /// For one direction. It is valid until the next wait or call of the target.
+    struct Grant {
+        std::uint64_t first;
+        std::uint64_t last;
+        std::uint8_t* memory;
+        double claimed_latency;  ///< In ticks.
+        // For whoever times the accesses.
+        double latency = claimed_latency;
+        std::uint64_t measured_in = 0;
+
+        /// How many of these bytes, from the first, it covers.
+        std::size_t room(std::uint64_t address, std::size_t size) const {
+            return size - 1 <= last - address ? size : last - address + 1;
+        }
+        void copy(const Burst& bytes) const {
+            std::uint8_t* const cell = memory + (bytes.address - first);
+            if (bytes.direction == Direction::read) std::memcpy(bytes.data, cell, bytes.size);
+            if (bytes.direction == Direction::write) std::memcpy(cell, bytes.data, bytes.size);
+        }
+    };
+
     Dma(Port& port, const DmaConfig& config)
-        : port_(port), config_(config), rule_{config.max_burst_bytes, config.boundary_bytes} {}
+        : port_(port),
+          allow_dmi_(config.allow_dmi),
+          rule_{config.max_burst_bytes, config.boundary_bytes} {}
 
-    /// When the last burst ends, or the kernel's time if that is later.
-    sc_core::sc_time time() const { return std::max(end_, sc_core::sc_time_stamp()); }
+    const tcgen05::detail::BurstRule& rule() const { return rule_; }
 
-    void advance_to(const sc_core::sc_time& time) { end_ = time; }
-
-    /// A pointer to these bytes if one DMI grant lets all of them be read, or else null.
-    const std::uint8_t* request_dmi(std::uint64_t address, std::uint64_t size) const {
-        const tlm::tlm_dmi* const grant = grant_for(Direction::read, address, size);
-        return grant == nullptr ? nullptr : pointer(*grant, address);
-    }
-
-    /// Moves the whole run if one grant covers it, or else its first burst. Returns the bytes
-    /// moved: 0 on a bus error. With null `data`, for bytes read in place, only time passes.
+    /// Moves the whole run if one grant covers it, or else its first burst, and drops the delay.
+    /// Returns the bytes moved: 0 on a bus error.
     std::size_t move(Direction direction, std::uint64_t address, std::uint8_t* data,
                      std::size_t size) {
-        if (move_directly(direction, address, data, size)) return size;
-        const std::size_t burst = rule_.first(address, size);
-        if (move_directly(direction, address, data, burst)) return burst;
-
-        // Only a read is harmless to every target: many take any other command for a write, and
-        // ignore byte enables.
-        send(direction == Direction::timed_write ? Direction::read : direction, address, data,
-             burst);
-        if (!payload_.is_response_ok()) return 0;
-        if (config_.allow_dmi && payload_.is_dmi_allowed()) {
-            prepare(direction, address, data, burst);
-            ask_for_grant(direction);
+        const Burst burst{direction, address, data, rule_.first(address, size)};
+        if (const Grant* const grant = grant_at(direction, address)) {
+            for (const std::size_t length : {size, burst.size}) {
+                if (grant->room(address, length) < length) continue;
+                grant->copy({direction, address, data, length});
+                return length;
+            }
         }
-        return burst;
+        sc_core::sc_time delay;
+        if (!send(payload_, burst, delay)) return 0;
+        ask_for_grant(payload_, burst);
+        return burst.size;
     }
 
-    /// What the target said to the burst that failed.
-    std::string refusal() const {
-        std::string text =
-            std::to_string(burst_bytes_) + " bytes got " + payload_.get_response_string();
-        if (payload_.get_response_status() == tlm::TLM_BURST_ERROR_RESPONSE) {
+    /// What the target said to the burst that failed, by default the last of `move`.
+    std::string refusal() const { return refusal(payload_); }
+    static std::string refusal(const tlm::tlm_generic_payload& payload) {
+        std::string text = std::to_string(payload.get_data_length()) + " bytes got " +
+                           payload.get_response_string();
+        if (payload.get_response_status() == tlm::TLM_BURST_ERROR_RESPONSE) {
             text += "; see dma.max_burst_bytes and dma.boundary_bytes";
-        } else if (payload_.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE) {
+        } else if (payload.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE) {
             text += "; no target has set a response status";
         }
         return text;
     }
 
-    /// Whether a burst has come back with an earlier time than it went out with.
-    bool lost_time() const { return lost_time_; }
-
-private:
-    void send(Direction direction, std::uint64_t address, std::uint8_t* data, std::size_t size) {
-        prepare(direction, address, data, size);
-        burst_bytes_ = size;
-        const sc_core::sc_time start = time();
-        sc_core::sc_time delay = start - sc_core::sc_time_stamp();
-        port_->b_transport(payload_, delay);
-        const sc_core::sc_time end = sc_core::sc_time_stamp() + delay;
-        lost_time_ = lost_time_ || end < start;
-        end_ = std::max(start, end);
+    /// Returns whether the target took it.
+    bool send(tlm::tlm_generic_payload& payload, const Burst& burst, sc_core::sc_time& delay) {
+        prepare(payload, burst);
+        // Only a read is harmless to every target: many take any other command for a write, and
+        // ignore byte enables.
+        if (burst.direction == Direction::timed_write) payload.set_read();
+        port_->b_transport(payload, delay);
+        return payload.is_response_ok();
     }
 
-    static bool allows(const tlm::tlm_dmi& grant, Direction direction) {
-        return direction != Direction::read ? grant.is_write_allowed() : grant.is_read_allowed();
-    }
-
-    static std::uint8_t* pointer(const tlm::tlm_dmi& grant, std::uint64_t address) {
-        return grant.get_dmi_ptr() + (address - grant.get_start_address());
-    }
-
-    const tlm::tlm_dmi* grant_for(Direction direction, std::uint64_t address,
-                                  std::uint64_t size) const {
-        const auto found = std::find_if(grants_.begin(), grants_.end(), [&](const auto& each) {
-            return each.get_start_address() <= address &&
-                   address + (size - 1) <= each.get_end_address() && allows(each, direction);
-        });
-        return found == grants_.end() ? nullptr : &*found;
-    }
-
-    /// Takes the time of the bursts that it stands for.
-    bool move_directly(Direction direction, std::uint64_t address, std::uint8_t* data,
-                       std::size_t size) {
-        const tlm::tlm_dmi* const grant = grant_for(direction, address, size);
-        if (grant == nullptr) return false;
-        std::uint8_t* const memory = pointer(*grant, address);
-        const bool writes = direction != Direction::read;
-        if (data != nullptr && direction != Direction::timed_write) {
-            std::memcpy(writes ? memory : data, writes ? data : memory, size);
-        }
-        const tcgen05::detail::Ticks each =
-            (writes ? grant->get_write_latency() : grant->get_read_latency()).value();
-        const std::size_t count =
-            config_.dmi_latency == DmiLatency::per_byte ? size : rule_.count(address, size);
-        end_ = time() + sc_core::sc_time::from_value(each * count);
+    /// Follows the hint in the response to a burst. Returns whether that gave a new grant.
+    bool ask_for_grant(tlm::tlm_generic_payload& payload, const Burst& burst) {
+        if (!allow_dmi_ || !payload.is_dmi_allowed()) return false;
+        if (grant_at(burst.direction, burst.address) != nullptr) return false;
+        prepare(payload, burst);
+        tlm::tlm_dmi dmi;
+        if (!port_->get_direct_mem_ptr(payload, dmi)) return false;
+        if (dmi.is_read_allowed()) keep(grants_for(Direction::read), dmi, dmi.get_read_latency());
+        if (dmi.is_write_allowed())
+            keep(grants_for(Direction::write), dmi, dmi.get_write_latency());
         return true;
     }
 
-    /// An interconnect may have changed the address, and the target the status and the hint.
-    void prepare(Direction direction, std::uint64_t address, std::uint8_t* data, std::size_t size) {
-        payload_.set_command(direction != Direction::read ? tlm::TLM_WRITE_COMMAND
-                                                          : tlm::TLM_READ_COMMAND);
-        payload_.set_address(address);
-        payload_.set_data_ptr(data);
-        payload_.set_data_length(static_cast<unsigned>(size));
-        payload_.set_streaming_width(static_cast<unsigned>(size));
-        payload_.set_dmi_allowed(false);
-        payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    /// Null if none holds the address.
+    Grant* grant_at(Direction direction, std::uint64_t address) {
+        Grants& grants = grants_for(direction);
+        const auto found = grants.lower_bound(address);
+        return found != grants.end() && found->second.first <= address ? &found->second : nullptr;
     }
 
-    void ask_for_grant(Direction direction) {
-        constexpr std::size_t most_grants = 16;
-        tlm::tlm_dmi grant;
-        if (!port_->get_direct_mem_ptr(payload_, grant) || !allows(grant, direction)) return;
-        if (grants_.size() == most_grants) grants_.erase(grants_.begin());
-        grants_.push_back(grant);
+private:
+    /// By their last address. No two overlap.
+    using Grants = std::map<std::uint64_t, Grant>;
+
+    Grants& grants_for(Direction direction) {
+        return grants_[direction == Direction::read ? 0 : 1];
+    }
+
+    /// An interconnect may have changed the address, and the target the status and the hint.
+    static void prepare(tlm::tlm_generic_payload& payload, const Burst& burst) {
+        payload.set_command(burst.direction == Direction::read ? tlm::TLM_READ_COMMAND
+                                                               : tlm::TLM_WRITE_COMMAND);
+        payload.set_address(burst.address);
+        payload.set_data_ptr(burst.data);
+        payload.set_data_length(static_cast<unsigned>(burst.size));
+        payload.set_streaming_width(static_cast<unsigned>(burst.size));
+        payload.set_dmi_allowed(false);
+        payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    }
+
+    static void keep(Grants& grants, const tlm::tlm_dmi& dmi, const sc_core::sc_time& latency) {
+        constexpr std::size_t most_grants = std::size_t{1} << 18;  // A GiB in pages of 4 KiB.
+        if (grants.size() == most_grants) grants.clear();
+        const Grant grant{dmi.get_start_address(), dmi.get_end_address(), dmi.get_dmi_ptr(),
+                          static_cast<double>(latency.value())};
+        drop(grants, grant.first, grant.last);
+        grants.emplace(grant.last, grant);
+    }
+
+    static void drop(Grants& grants, std::uint64_t first, std::uint64_t last) {
+        auto each = grants.lower_bound(first);
+        while (each != grants.end() && each->second.first <= last) each = grants.erase(each);
     }
 
     void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override {
-        const auto is_hit = [&](const tlm::tlm_dmi& grant) {
-            return grant.get_start_address() <= last && first <= grant.get_end_address();
-        };
-        grants_.erase(std::remove_if(grants_.begin(), grants_.end(), is_hit), grants_.end());
+        for (Grants& grants : grants_) drop(grants, first, last);
     }
 
     // Only blocking calls leave the port, so nothing comes back.
@@ -154,13 +163,10 @@ private:
     }
 
     Port& port_;
-    DmaConfig config_;
+    bool allow_dmi_;
     tcgen05::detail::BurstRule rule_;
     tlm::tlm_generic_payload payload_;
-    std::vector<tlm::tlm_dmi> grants_;
-    std::size_t burst_bytes_ = 0;
-    bool lost_time_ = false;
-    sc_core::sc_time end_;
+    std::array<Grants, 2> grants_;
 };
 
 }  // namespace tcgen05::models::detail
