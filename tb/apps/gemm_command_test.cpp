@@ -67,6 +67,8 @@ TEST_F(GemmCommand, WritesDAndReports) {
     scratch_.write("c.npy", npy<float>("<f4", "(2,)", {10, 12}));
     expect("--op bf16 --c c.npy --alpha -2 --out-type bf16",
            npy<std::uint16_t>("<V2", "(2, 2)", {0x4000, 0x4000, 0xc120, 0xc120}));
+    expect("--op bf16 --c c.npy --alpha -2 --relu", npy<float>("<f4", "(2, 2)", {2, 2, 0, 0}),
+           {"ReLU"});
 }
 
 TEST_F(GemmCommand, AnArchBringsItsOwnTimesOrNone) {

@@ -136,6 +136,24 @@ TEST(Gemm, ABiasAfterAlphaIsNotRoundedToTheAccumulatorsType) {
     }
 }
 
+TEST(Gemm, ReluFollowsCAndKeepsNansAndLargeIntegers) {
+    const auto rectified = [](const char* operation, double c, std::optional<float> alpha = {}) {
+        Dot product(operation, {3}, {-4});
+        product.request.relu = true;
+        product.request.alpha = alpha;
+        product.add(c);
+        EXPECT_EQ(gemm(product.request, with_error()).error->largest, 0) << operation;
+        return product.value();
+    };
+    EXPECT_EQ(rectified("bf16", 11), 0);
+    EXPECT_EQ(rectified("bf16", 13), 1);
+    EXPECT_EQ(rectified("bf16", -1, -1), 11);
+    EXPECT_FALSE(std::signbit(rectified("bf16", -0.0, 0)));
+    EXPECT_TRUE(std::isnan(rectified("bf16", NAN)));
+    EXPECT_EQ(rectified("s8", 5), 0);
+    EXPECT_EQ(rectified("s8", 0x1p30 + 13), 0x1p30 + 1);
+}
+
 TEST(Gemm, TensorScalesFoldIntoAlpha) {
     Dot product("nvfp4", {672, 112}, {21, -7});
     product.add(100);

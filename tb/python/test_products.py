@@ -114,6 +114,7 @@ def test_the_steps_after_the_tensor_core():
     assert_array_equal(d, (np.float32(0.3) * (A @ B) + bias).astype(bfloat16), strict=True)
     d = tcgen05.gemm(A.astype(np.int8), B.astype(np.int8), alpha=0.5)
     assert_array_equal(d, A @ B / 2, strict=True)
+    assert_array_equal(tcgen05.gemm(A, B, bias, op="e4m3", relu=True), np.maximum(A @ B + bias, 0))
 
 
 def test_the_report_shows_what_restarts_win_back():
