@@ -17,7 +17,7 @@ tidy = run-clang-tidy -quiet -j $(JOBS)
 folders = $(wildcard apps examples hardware_validation include models python src tb)
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
-.PHONY: build bench cosim demo fuzz install platform test test-full sanitize \
+.PHONY: build bench cosim demo fuzz install linux platform test test-full sanitize \
 	lint check-format tidy analyse format test-builds check-includes venv ruff mypy lint-rtl clean \
 	help configure
 # Packages must be there before CMake looks for them. Each recipe is parallel in itself.
@@ -39,6 +39,12 @@ demo: packages-build configure ## Replay the golden set through the TLM module
 platform: packages-build packages-platform configure ## Run RISC-V firmware on the accelerator
 	$(cmake_build) default --target example_platform
 	build/bin/example_platform build/examples/platform/firmware.bin
+
+linux: packages-build packages-linux configure ## Boot Linux in QEMU, with the accelerator on PCI
+	$(if $(NO_INSTALL),,sh examples/linux/fetch_packages.sh build/linux/debian)
+	$(cmake_build) default --target example_linux example_linux_network
+	sh examples/linux/build_guest.sh build/linux/debian build/bin/example_linux_network build/linux
+	build/bin/example_linux build/linux/debian/vmlinuz build/linux/initramfs.cpio
 
 cosim: packages-build packages-cosim configure ## Check the example RTL, by DPI and in SystemC
 	$(cmake_build) default --target tb_cosim
@@ -92,11 +98,13 @@ check-format: packages-lint
 # Most checks spend their time in system headers, so each target is checked as one unity batch. In
 # a batch, -Wshadow would take one file's constant for a name that another file's variable hides.
 # Parsing only the templates that are used saves a fifth of the time; `analyse` parses them all.
+# The Linux module is left out, since it needs a kernel's headers.
 tidy: packages-build packages-lint venv ## Run clang-tidy on all code, without the static analyser
 	$(cmake) --preset tidy $(CMAKE_ARGS)
 	$(tidy) -p build-tidy '-checks=-clang-analyzer-*' -extra-arg=-Wno-shadow \
 		-extra-arg=-fdelayed-template-parsing
 	clang-tidy -quiet examples/platform/firmware/*.c -- --target=riscv64 -ffreestanding -Iinclude
+	clang-tidy -quiet $(filter-out %_pci.c,$(wildcard examples/linux/guest/*.c)) -- -Iinclude
 
 # The analyser and a few checks, such as that for an unused `using`, skip the files in a batch.
 analyse: packages-build packages-lint venv ## Run clang-tidy file by file, with the static analyser

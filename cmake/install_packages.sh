@@ -9,6 +9,7 @@ packages_of() {
         libcli11-dev libcsv-dev libfmt-dev libgtest-dev libgmock-dev ;;
     bench) echo libbenchmark-dev libopenblas-dev ;;
     platform) echo libunicorn-dev gcc-riscv64-unknown-elf ;;
+    linux) echo qemu-system-x86 ;;
     ninja) echo ninja-build ;;
     cosim) echo verilator ;;
     fuzz) echo clang libclang-rt-dev ;;
