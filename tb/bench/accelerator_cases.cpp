@@ -86,8 +86,8 @@ void add_jobs(Comparisons& all, const std::string& group, std::size_t grant_byte
             machine->run(job);
             return [=] { machine->run(job); };
         };
-        all.push_back(
-            {{section, type, goal}, group + "/" + name(operation), {direct.macs, prepare}, direct});
+        const Row row{section, type, goal};
+        all.push_back({row, group + "/" + name(operation), {direct.macs, prepare}, direct});
     }
 }
 
