@@ -288,6 +288,9 @@ TEST(DeviceJobs, RandomDamageEndsInAStatusWithBoundedMemory) {
     }
     for (const auto& buffer : bench.buffers) EXPECT_LE(buffer.capacity(), bench.config.tile_bytes);
     codes.erase(TCGEN05_DEV_ERROR_ABORTED);
+    // These need the flags to ask for an epilogue or a page table, which few trials manage.
+    codes.erase(TCGEN05_DEV_ERROR_FETCH);
+    codes.erase(TCGEN05_DEV_ERROR_PAGE);
     EXPECT_EQ(codes, (std::set<int>{0, 1, 2, 4, 5, 6, 7, 8, 16, 17, 19, 20}));
 }
 

@@ -23,7 +23,7 @@ protected:
         return tcgen05_dev_wait(platform_.cpu(), &memory_.job(job), number);
     }
     /// Tells the device nothing, unlike the driver's waits.
-    void until_idle() {
+    void until_idle() const {
         while (platform_.device.busy()) sc_core::wait(platform_.device.idle_event());
     }
     /// The code in the job's completion, or -1 without one.
@@ -214,10 +214,11 @@ TEST_F(AcceleratorQueue, TheWaitsAndTheStopTimeOutAndCanBeRepeated) {
             return tcgen05_dev_stop_timeout(platform_.cpu(), TCGEN05_DEV_CONTROL_ABORT, polls);
         };
         for (const std::uint32_t polls : {0U, 1U, 50U}) {
-            const sc_core::sc_time start = sc_core::sc_time_stamp();
+            const std::uint64_t start = sc_core::sc_time_stamp().value();
             EXPECT_EQ(wait_polls(polls), TCGEN05_DEV_ERROR_TIMEOUT);
             // A poll is two reads of 10 ns.
-            EXPECT_EQ(sc_core::sc_time_stamp() - start, nanoseconds(20 * std::max(polls, 1U)));
+            EXPECT_EQ(sc_core::sc_time_stamp().value() - start,
+                      nanoseconds(20).value() * std::max(polls, 1U));
             EXPECT_EQ(stop_polls(polls), TCGEN05_DEV_ERROR_TIMEOUT);
         }
         release.notify();
@@ -304,9 +305,9 @@ TEST_F(AcceleratorQueue, TheIdleEventComesOnceWhenTheLastJobHasEnded) {
         platform_.submit(place([](auto& job) { job.flags |= TCGEN05_DEV_FLAG_NO_IRQ; }));
         platform_.submit(place());
         sc_core::wait(platform_.irq.posedge_event());
-        const sc_core::sc_time end = sc_core::sc_time_stamp();
+        const std::vector expected{sc_core::sc_time_stamp()};
         tcgen05_dev_acknowledge_irq(platform_.cpu());
-        EXPECT_EQ(times, std::vector{end});
+        EXPECT_EQ(times, expected);
     });
 }
 
