@@ -1,6 +1,7 @@
 #include "device/tile_run.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -28,8 +29,8 @@ View spread_over(View view, const Extent& size) {
 
 /// Each core takes a part of D through all of K, and the cores take turns at the port. A core has
 /// two buffers, so that one tile loads while another is computed, and finished parts of D are
-/// stored behind the next tiles' loads. The host computes at once, so it needs only one copy of the
-/// inputs.
+/// stored behind the next tiles' loads. The host computes at once, so it needs a second copy
+/// only of the outputs.
 class TileRun {
 public:
     TileRun(const Job& job, const ModelConfig& config, TileBuffers& buffers, JobMemory& memory,
@@ -152,28 +153,38 @@ private:
         }
     }
 
+    std::vector<std::uint8_t>& bytes_of(Role role, std::size_t core) {
+        const std::size_t side = role == d || role == scale_d ? output_side_ : 0;
+        return buffers_[(2 * core + side) * role_count + role];
+    }
+
     MutableView buffer(Role role, const Tile& tile, std::size_t core) {
         MutableView view = buffer_layout(job_, role, tile.size);
         if (role == c && c_shares_d(job_)) role = d;
-        std::size_t copy = 0;
-        if (role == c) copy = 2 * core;
-        if (role == d || role == scale_d) copy = 2 * core + output_side_;
-        std::vector<std::uint8_t>& bytes = buffers_[copy * role_count + role];
+        std::vector<std::uint8_t>& bytes = bytes_of(role, core);
         if (bytes.size() < view.size_bytes) bytes = std::vector<std::uint8_t>(view.size_bytes);
         view.data = bytes.data();
         return view;
     }
 
-    /// A block that the tile before also used, on whichever core, is not loaded again.
+    /// A block that any core's latest tile used is not loaded again.
     View load(Role role, const Tile& tile, std::size_t core) {
         if (!job_.operands[role].present()) return {};
         const Operand operand = job_.operands[role].in_batch(tile.batch);
         const Shape first = shape_of(role, job_, tile.first);
         const MutableView view = buffer(role, tile, core);
         const Block block{operand.address, first};
-        if (role == c || std::exchange(held_[role], block) != block) {
+        std::vector<std::optional<Block>>& held = held_[role];
+        held.resize(cores_.size());
+        if (held[core] == block) return view;
+        const auto holder =
+            static_cast<std::size_t>(std::find(held.begin(), held.end(), block) - held.begin());
+        if (holder < held.size()) {
+            std::memcpy(view.data, bytes_of(role, holder).data(), view.size_bytes);
+        } else {
             memory_.load(transfer_names[role], operand, first, view);
         }
+        if (role != c) held[core] = block;  // The sums replace C.
         return view;
     }
 
@@ -202,7 +213,7 @@ private:
     DevicePorts& ports_;
     JobResult& result_;
     std::vector<CoreTimes> cores_{config_.cores};
-    std::array<std::optional<Block>, role_count> held_;
+    std::array<std::vector<std::optional<Block>>, role_count> held_;  ///< By each core.
     std::size_t output_side_ = 0;      ///< Which of each core's two copies of D is being computed.
     std::vector<Finished> finishing_;  ///< In this turn of the cores.
     std::vector<Finished> finished_;   ///< In the turn before.

@@ -1,10 +1,13 @@
 // The accelerator's epilogue, batches and cores.
 #include <cmath>
+#include <fstream>
 #include <random>
 #include <set>
+#include <sstream>
 
 #include "core/support/integers.h"
 #include "models/accelerator_platform.h"
+#include "support/scratch.h"
 #include "support/slices.h"
 
 namespace tcgen05::tb {
@@ -493,9 +496,38 @@ TEST_F(AcceleratorLayers, CoresShareAJobOfOneTileUntilThePortLimitsThem) {
         const Statistics all = narrow.platform.device.statistics();
         EXPECT_NEAR(cycles * 8 / static_cast<double>(all.bytes_read + all.bytes_written), 1.01,
                     0.011);
+        EXPECT_EQ(all.bytes_read, one.platform.device.statistics().bytes_read);
         tiled.run(operands.request());
     });
     EXPECT_THROW(one.platform.device.core(1), std::out_of_range);
+}
+
+TEST_F(AcceleratorLayers, AnAbortWaitsForEveryCoreAndEachHasItsWave) {
+    Cores two("two", 2, 1 << 16);
+    Platform<>& platform = two.platform;
+    const Scratch scratch;
+    const std::string path = scratch / "waves";
+    sc_core::sc_trace_file* file = sc_core::sc_create_vcd_trace_file(path.c_str());
+    file->set_time_unit(1, sc_core::SC_NS);
+    platform.device.add_waves(file);
+    Operands operands = without_c("bf16", 256, 256, 1024);
+    simulate([&] {
+        const std::uint64_t job = platform.memory.place(operands.request());
+        const std::uint32_t number = platform.submit(job);
+        sc_core::wait(nanoseconds(2000));
+        platform.write(TCGEN05_DEV_REG_CONTROL, TCGEN05_DEV_CONTROL_ABORT);
+        EXPECT_EQ(tcgen05_dev_wait(platform.cpu(), &platform.memory.job(job), number),
+                  TCGEN05_DEV_ERROR_ABORTED);
+    });
+    sc_core::sc_close_vcd_trace_file(file);
+    std::ostringstream vcd;
+    vcd << std::ifstream(path + ".vcd").rdbuf();
+    for (const std::string core : {"two.device.core", "two.device.core1"}) {
+        const Cycles start = spans_of(two.slices, core + "/tensor core:").at(0).first;
+        const Cycles done = spans_of(two.slices, core + "/tensor core latency").at(0).second;
+        EXPECT_EQ(read_wave(vcd.str(), core + ".busy"), (Wave{{0, 0}, {start, 1}, {done, 0}}));
+        EXPECT_LE(done, spans_of(two.slices, "completion").at(0).first);
+    }
 }
 
 }  // namespace
