@@ -366,16 +366,16 @@ TEST_F(AcceleratorFaults, ResetDropsAllJobsWhileTheWorkerIsInsideACall) {
 TEST_F(AcceleratorFaults, AGiantJobYieldsAndCanBeAborted) {
     memory_.dmi_bytes = memory_.bytes.size();
     simulate([&] {
-        // 2^48 products of one broadcast element, into a D of 4 TiB.
+        // 2^48 products of one broadcast element, so deep that no part of D is stored for long.
         const std::uint64_t address = memory_.allocate(sizeof(tcgen05_dev_job), 0);
         tcgen05_dev_job& job = memory_.job(address);
-        tcgen05_dev_init_job(&job, 1 << 20, 1 << 20, 1 << 8);
+        tcgen05_dev_init_job(&job, 1 << 14, 1 << 14, 1 << 20);
         job.a_type = job.b_type = TCGEN05_DEV_TF32;
         tcgen05_dev_set_operand(&job.a, Guest::base + 512, 32, 0, 0);
         tcgen05_dev_set_operand(&job.b, Guest::base + 512, 32, 0, 0);
-        tcgen05_dev_set_operand(&job.d, Guest::base + 1024, 32, 1 << 20, 1);
+        tcgen05_dev_set_operand(&job.d, Guest::base + 1024, 32, 1 << 14, 1);
         platform_.submit(address);
-        sc_core::wait(nanoseconds(2000));
+        sc_core::wait(nanoseconds(20'000));
         tcgen05_dev_stop(platform_.cpu(), TCGEN05_DEV_CONTROL_ABORT);
         EXPECT_EQ(job.completion.status, done | TCGEN05_DEV_ERROR_ABORTED);
         EXPECT_GT(platform_.read(TCGEN05_DEV_REG_MACS_LOW), 0U);
