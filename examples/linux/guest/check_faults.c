@@ -14,7 +14,7 @@
 
 #include "tcgen05_pci.h"
 
-enum { page = 4096, small = 32, large = 2048, deep = 1 << 16 };
+enum { page = 4096, small = 32, large = 4096, deep = 1 << 16 };
 
 static void require(int condition, const char* claim) {
     if (!condition) errx(1, "not true: %s", claim);
