@@ -17,7 +17,7 @@ function(tcgen05_add_tests name)
         PROPERTIES TIMEOUT 600 ENVIRONMENT ASAN_OPTIONS=detect_stack_use_after_return=0)
 endfunction()
 
-add_library(tcgen05_random_operands STATIC support/named_bytes.cpp
+add_library(tcgen05_random_operands STATIC support/named_bytes.cpp support/random_job.cpp
             support/random_operands.cpp)
 tcgen05_own_target(tcgen05_random_operands)
 target_include_directories(tcgen05_random_operands

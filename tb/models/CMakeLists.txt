@@ -14,6 +14,7 @@ tcgen05_add_tests(tb_models SOURCES exploration_test.cpp four_phase_test.cpp pla
 tcgen05_add_tests(tb_accelerator SOURCES accelerator_exploration_test.cpp
                           accelerator_fault_test.cpp accelerator_memory_test.cpp
                           accelerator_queue_test.cpp
+                          accelerator_soak_test.cpp
                           accelerator_test.cpp gpu_test.cpp
                   LIBRARIES tb_simulation tcgen05_golden tcgen05_random_operands)
 

@@ -1,10 +1,5 @@
 // The registers, and all that a guest or a bus can do wrong.
 #include <array>
-#include <random>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "models/accelerator_platform.h"
 
@@ -382,47 +377,6 @@ TEST_F(AcceleratorFaults, AGiantJobYieldsAndCanBeAborted) {
         platform_.expect_next_job_works();
     });
 }
-
-#ifdef __GLIBC__
-using SlowAccelerator = AcceleratorFaults;
-
-TEST_F(SlowAccelerator, AHundredThousandJobsATenthFaultyInFlatMemory) {
-    const std::vector<std::pair<int, void (*)(tcgen05_dev_job&)>> faults{
-        {TCGEN05_DEV_ERROR_VERSION, [](auto& job) { job.version = 0; }},
-        {TCGEN05_DEV_ERROR_OPERATION, [](auto& job) { job.kind = 99; }},
-        {TCGEN05_DEV_ERROR_OVERLAP, [](auto& job) { job.d.address = job.a.address; }},
-        {TCGEN05_DEV_ERROR_READ, [](auto& job) { job.b.address = 0; }},
-        {TCGEN05_DEV_ERROR_WRITE, [](auto& job) { job.d.address = 0; }}};
-    const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
-    const std::vector<Operation> all = operations();
-    std::mt19937 random(1);
-    std::size_t warm = 0;
-    simulate([&] {
-        for (std::uint32_t number = 1; number <= 100'000 && !HasFailure(); ++number) {
-            tb::Operands operands = tb::random_operands(
-                all[random() % all.size()], 1 + random() % 20, 1 + random() % 20,
-                8 + random() % 20 * 8, tb::Data::bits, number);
-            memory_.used = 0;
-            memory_.dmi_bytes = random() % 2 * 4096;
-            memory_.socket->invalidate_direct_mem_ptr(0, ~std::uint64_t{0});
-            if (number % 10 != 0) {
-                platform_.expect_exact(operands.request());
-                continue;
-            }
-            const auto& [code, damage] = faults[random() % faults.size()];
-            const std::uint64_t job = memory_.place(operands.request());
-            damage(memory_.job(job));
-            EXPECT_EQ(platform_.run(job), code);
-            EXPECT_EQ(take_reports(models::report_job_fault).size(), 1U);
-            if (number == 5000) warm = heap_bytes();
-        }
-        EXPECT_EQ(platform_.read(TCGEN05_DEV_REG_COMPLETED), 100'000U);
-        RecordProperty("heap_growth", static_cast<int>(heap_bytes() - warm));
-        // Less than a byte for each job.
-        EXPECT_LT(heap_bytes(), warm + 65'536);
-    });
-}
-#endif
 
 }  // namespace
 }  // namespace tcgen05::tb
