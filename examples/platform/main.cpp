@@ -23,7 +23,7 @@ static_assert(network_offset + sizeof(Network) <= ram_size);
 struct Platform : sc_core::sc_module {
     Cpu cpu{"cpu", ram_base, sc_time(1, sc_core::SC_NS)};
     Bus bus{"bus"};
-    Ram ram{"ram", ram_size, sc_time(2, sc_core::SC_NS)};
+    Ram ram{"ram", ram_size, sc_time(100, sc_core::SC_NS)};
     Console console{"console"};
     tcgen05::models::Accelerator<> accelerator{"accelerator"};
     sc_core::sc_signal<bool> irq{"irq"};
@@ -51,14 +51,19 @@ std::vector<char> read_image(const std::string& path) {
     return image;
 }
 
-void simulate(const Cpu& cpu) {
+void simulate(const Platform& platform) {
+    const Cpu& cpu = platform.cpu;
     const auto start = std::chrono::steady_clock::now();
     // Firmware ends by going to sleep for good. The limit is for one that never does.
     sc_core::sc_start(sc_time(100, sc_core::SC_MS), sc_core::SC_EXIT_ON_STARVATION);
     const std::chrono::duration<double> host = std::chrono::steady_clock::now() - start;
     const double simulated = sc_core::sc_time_stamp().to_seconds();
+    const tcgen05::Statistics device = platform.accelerator.statistics();
+    const double in_jobs = static_cast<double>(device.cycles() - device.idle) /
+                           static_cast<double>(platform.accelerator.config().timing.clock_hz);
     std::cout << "simulated time:   " << simulated * 1e6 << " us, " << cpu.instructions()
               << " instructions, " << cpu.wake_ups() << " wake-ups\n"
+              << "outside the jobs: " << 100 * (1 - in_jobs / simulated) << "% of it\n"
               << "simulation speed: " << host.count() * 1e3 << " ms on the host, "
               << host.count() / simulated << " times slower than real time, "
               << static_cast<double>(cpu.instructions()) / host.count() / 1e6 << " MIPS\n";
@@ -74,7 +79,7 @@ bool run(const std::string& firmware_path) {
     Platform platform("platform");
     platform.ram.write(0, firmware.data(), firmware.size());
     platform.ram.write(network_offset, net.get(), sizeof(Network));
-    simulate(platform.cpu);
+    simulate(platform);
 
     const auto status = platform.console.exit_status();
     if (status != 0U) {

@@ -60,22 +60,25 @@ void fill(Network& net) {
         quantise_nvfp4(draw(hidden_size * input_size, 1 / std::sqrt(double{input_size})),
                        packed_view(net.weights1, hidden_size, input_size),
                        view(net.weights1_scales, hidden_size, blocks));
-    net.tensor_scale = static_cast<float>(input_scale * weight_scale);
+    net.tensor_scale = encode(Format::f32, input_scale * weight_scale);
     for (auto& weight : net.weights2)
         weight = to_bf16(normal(random) / std::sqrt(double{hidden_size}));
     for (float& bias : net.bias) bias = static_cast<float>(normal(random));
 }
 
 void compute_directly(Network& net) {
+    std::vector<float> sums(std::size(net.hidden));
     Request layer1(parse_operation("nvfp4"), packed_view(net.input, batch_size, input_size),
                    packed_view(net.weights1, hidden_size, input_size).transposed(), {},
-                   view(net.sums, batch_size, hidden_size));
+                   view(sums, batch_size, hidden_size));
     layer1.scale_a = view(net.input_scales, batch_size, blocks);
     layer1.scale_b = view(net.weights1_scales, hidden_size, blocks);
     mma(layer1);
 
-    for (std::size_t i = 0; i < std::size(net.sums); ++i) {
-        net.hidden[i] = to_bf16(std::max(0.0F, net.tensor_scale * net.sums[i]));
+    // The device's epilogue, in the host's own floats.
+    const auto tensor_scale = static_cast<float>(decode(Format::f32, net.tensor_scale));
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+        net.hidden[i] = to_bf16(std::max(0.0F, tensor_scale * sums[i]));
     }
 
     View bias = view(net.bias, batch_size, output_size);
@@ -96,7 +99,6 @@ WordCount compare_results(const Network& actual, const Network& expected) {
         }
         result.words += count;
     };
-    compare(actual.sums, expected.sums);
     compare(actual.hidden, expected.hidden);
     compare(actual.output, expected.output);
     return result;

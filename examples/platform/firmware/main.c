@@ -1,4 +1,4 @@
-// Runs the network: one job for each layer, and the activation on the CPU in between.
+// Runs the network: it queues one job for each layer, and sleeps until both have ended.
 #include <tcgen05/device/driver.h>
 
 #include "memory_map.h"
@@ -30,18 +30,9 @@ static void print_number(uint64_t number) {
     write_console(console_put, (uint32_t)('0' + number % 10));
 }
 
-/// Submits the job, sleeps until it has ended, and returns its error code.
-static int run(const char* name, struct tcgen05_dev_job* job) {
-    uint32_t number = 0;
-    int error = tcgen05_dev_submit(ACCELERATOR, job, (uintptr_t)job, &number);
-    if (error == TCGEN05_DEV_OK) {
-        // The line is level-sensitive, so it cannot be missed between the test and the sleep.
-        do {
-            sleep();
-            tcgen05_dev_acknowledge_irq(ACCELERATOR);
-        } while (!tcgen05_dev_ended(ACCELERATOR, number));
-        error = tcgen05_dev_wait(ACCELERATOR, job, number);
-    }
+/// Prints how a job has ended, and returns its error code.
+static int report(const char* name, const struct tcgen05_dev_job* job, uint32_t number) {
+    const int error = tcgen05_dev_result(ACCELERATOR, job, number);
     print(name);
     print(error ? ": error " : ": accelerator cycles ");
     print_number(error ? (uint64_t)error : job->completion.cycles);
@@ -59,49 +50,36 @@ static void by_columns(struct tcgen05_dev_operand* operand, const void* data, ui
     tcgen05_dev_set_operand(operand, (uintptr_t)data, bits, 1, stride);
 }
 
-static int layer1(struct Network* net) {
-    struct tcgen05_dev_job job;
-    tcgen05_dev_init_job(&job, batch_size, hidden_size, input_size);
-    job.kind = TCGEN05_DEV_KIND_MXF4NVF4;
-    job.a_type = job.b_type = TCGEN05_DEV_E2M1;
-    job.d_type = TCGEN05_DEV_F32;
-    job.scale_type = TCGEN05_DEV_UE4M3;
-    job.scale_vec = 4;
-    by_rows(&job.a, net->input, 4, input_size);
-    by_rows(&job.scale_a, net->input_scales, 8, input_size / nvfp4_block);
-    by_columns(&job.b, net->weights1, 4, input_size);
-    by_rows(&job.scale_b, net->weights1_scales, 8, input_size / nvfp4_block);
-    by_rows(&job.d, net->sums, 32, hidden_size);
-    return run("layer 1, NVFP4", &job);
+static void describe_layer1(struct tcgen05_dev_job* job, struct tcgen05_dev_epilogue* epilogue,
+                            struct Network* net) {
+    tcgen05_dev_init_job(job, batch_size, hidden_size, input_size);
+    job->flags = TCGEN05_DEV_FLAG_NO_IRQ;
+    job->kind = TCGEN05_DEV_KIND_MXF4NVF4;
+    job->a_type = job->b_type = TCGEN05_DEV_E2M1;
+    job->d_type = TCGEN05_DEV_F32;
+    job->scale_type = TCGEN05_DEV_UE4M3;
+    job->scale_vec = 4;
+    by_rows(&job->a, net->input, 4, input_size);
+    by_rows(&job->scale_a, net->input_scales, 8, input_size / nvfp4_block);
+    by_columns(&job->b, net->weights1, 4, input_size);
+    by_rows(&job->scale_b, net->weights1_scales, 8, input_size / nvfp4_block);
+    by_rows(&job->d, net->hidden, 16, hidden_size);
+
+    tcgen05_dev_init_epilogue(epilogue, TCGEN05_DEV_BF16);
+    epilogue->factor = net->tensor_scale;
+    epilogue->activation = TCGEN05_DEV_ACTIVATION_RELU;
+    tcgen05_dev_set_epilogue(job, (uintptr_t)epilogue);
 }
 
-/// To nearest, ties to even, for anything but a NaN.
-static uint16_t to_bf16(float value) {
-    const union {
-        float value;
-        uint32_t bits;
-    } word = {value};
-    return (uint16_t)((word.bits + 0x7fff + (word.bits >> 16 & 1)) >> 16);
-}
-
-static void activate(struct Network* net) {
-    for (int i = 0; i < batch_size * hidden_size; ++i) {
-        const float value = net->tensor_scale * net->sums[i];
-        net->hidden[i] = value > 0 ? to_bf16(value) : 0;
-    }
-}
-
-static int layer2(struct Network* net) {
-    struct tcgen05_dev_job job;
-    tcgen05_dev_init_job(&job, batch_size, output_size, hidden_size);
-    job.kind = TCGEN05_DEV_KIND_F16;
-    job.a_type = job.b_type = TCGEN05_DEV_BF16;
-    job.d_type = TCGEN05_DEV_F32;
-    by_rows(&job.a, net->hidden, 16, hidden_size);
-    by_columns(&job.b, net->weights2, 16, hidden_size);
-    by_rows(&job.c, net->bias, 32, 0);  // A stride of 0 gives every row the same bias.
-    by_rows(&job.d, net->output, 32, output_size);
-    return run("layer 2, bf16", &job);
+static void describe_layer2(struct tcgen05_dev_job* job, struct Network* net) {
+    tcgen05_dev_init_job(job, batch_size, output_size, hidden_size);
+    job->kind = TCGEN05_DEV_KIND_F16;
+    job->a_type = job->b_type = TCGEN05_DEV_BF16;
+    job->d_type = TCGEN05_DEV_F32;
+    by_rows(&job->a, net->hidden, 16, hidden_size);
+    by_columns(&job->b, net->weights2, 16, hidden_size);
+    by_rows(&job->c, net->bias, 32, 0);  // A stride of 0 gives every row the same bias.
+    by_rows(&job->d, net->output, 32, output_size);
 }
 
 int main(void) {
@@ -110,8 +88,24 @@ int main(void) {
         return 1;
     }
     tcgen05_dev_enable_irq(ACCELERATOR, TCGEN05_DEV_IRQ_DONE);
-    const int error = layer1(NETWORK);
-    if (error) return error;
-    activate(NETWORK);
-    return layer2(NETWORK);
+
+    struct tcgen05_dev_job jobs[2];
+    struct tcgen05_dev_epilogue epilogue;
+    uint32_t numbers[2];
+    describe_layer1(&jobs[0], &epilogue, NETWORK);
+    describe_layer2(&jobs[1], NETWORK);
+    // If the first layer fails, the device cancels the second.
+    for (int i = 0; i < 2; ++i) {
+        if (tcgen05_dev_submit(ACCELERATOR, &jobs[i], (uintptr_t)&jobs[i], &numbers[i])) {
+            print("the queue is full\n");
+            return 1;
+        }
+    }
+    // The line is level-sensitive, so it cannot be missed between the test and the sleep.
+    do {
+        sleep();
+        tcgen05_dev_acknowledge_irq(ACCELERATOR);
+    } while (!tcgen05_dev_ended(ACCELERATOR, numbers[1]));
+    const int error = report("layer 1, NVFP4", &jobs[0], numbers[0]);
+    return error ? error : report("layer 2, bf16", &jobs[1], numbers[1]);
 }

@@ -16,12 +16,11 @@ struct Network {
     uint8_t input_scales[batch_size * input_size / nvfp4_block];  // ue4m3.
     uint8_t weights1[hidden_size * input_size / 2];
     uint8_t weights1_scales[hidden_size * input_size / nvfp4_block];
-    float tensor_scale;  // That of the input times that of weights1.
+    uint32_t tensor_scale;  // The bits of an f32: that of the input times that of weights1.
     uint16_t weights2[output_size * hidden_size];
     float bias[output_size];
 
     // Results.
-    float sums[batch_size * hidden_size];
     uint16_t hidden[batch_size * hidden_size];
     float output[batch_size * output_size];
 };
