@@ -4,12 +4,6 @@
 
 namespace tcgen05::detail {
 
-std::size_t BurstRule::first(std::uint64_t address, std::size_t size) const {
-    const std::size_t longest = std::min(max_bytes, size);
-    if (boundary == 0) return longest;
-    return std::min<std::size_t>(longest, boundary - (address & (boundary - 1)));
-}
-
 BurstWindow::BurstWindow(const DmaConfig& config, double ticks_per_cycle)
     : rule_{config.max_burst_bytes, config.boundary_bytes},
       latency_is_per_byte_(config.dmi_latency == DmiLatency::per_byte),
@@ -36,13 +30,28 @@ void BurstWindow::end(const Place& place, double latency) {
 
 std::size_t BurstWindow::pass(std::uint64_t address, std::size_t size, std::size_t room,
                               double latency, double horizon) {
+    // `start` and `end` on copies of the members, which then stay in registers.
+    const BurstRule rule = rule_;
+    const double ticks_per_byte = ticks_per_byte_;
+    const double per_byte = latency_is_per_byte_ ? latency : 0;
+    const double per_burst = latency - per_byte;
+    double free = free_;
+    double last_end = last_end_;
+    std::size_t next = next_;
     std::size_t done = 0;
     do {
-        const std::size_t bytes = rule_.first(address + done, size - done);
+        const std::size_t bytes = rule.first(address + done, size - done);
         if (bytes > room - done) break;
-        end(start(bytes), latency_is_per_byte_ ? latency * static_cast<double>(bytes) : latency);
+        const auto length = static_cast<double>(static_cast<std::int64_t>(bytes));
+        free = std::max(free, ends_[next]) + length * ticks_per_byte;
+        ends_[next] = free + (per_burst + length * per_byte);
+        last_end = std::max(last_end, ends_[next]);
+        if (++next == ends_.size()) next = 0;
         done += bytes;
-    } while (done < size && next_start() <= horizon);
+    } while (done < size && std::max(free, ends_[next]) <= horizon);
+    free_ = free;
+    last_end_ = last_end;
+    next_ = next;
     return done;
 }
 

@@ -21,7 +21,11 @@ struct BurstRule {
     std::size_t boundary;  ///< No burst crosses a multiple of it. A power of two, or 0.
 
     /// The length of the run's first burst.
-    std::size_t first(std::uint64_t address, std::size_t size) const;
+    std::size_t first(std::uint64_t address, std::size_t size) const {
+        const std::size_t longest = std::min(max_bytes, size);
+        if (boundary == 0) return longest;
+        return std::min<std::size_t>(longest, boundary - (address & (boundary - 1)));
+    }
 };
 
 struct BusError {
