@@ -373,7 +373,10 @@ TEST_F(AcceleratorLayers, AnEpilogueTakesItsTimeBeforeTheStoreAndReadsARowOfBias
 
 /// Three heads lie side by side in A, B, D, the bias and the scales, as in attention.
 void expect_heads(Platform<>& platform, bool share_b) {
-    constexpr std::uint32_t m = 21, n = 48, k = 64, heads = 3;
+    constexpr std::uint32_t m = 21;
+    constexpr std::uint32_t n = 48;
+    constexpr std::uint32_t k = 64;
+    constexpr std::uint32_t heads = 3;
     Guest& guest = platform.memory;
     std::mt19937_64 random(3);
     Operands all = without_c("bf16", m, std::size_t{heads} * n, std::size_t{heads} * k);
@@ -485,8 +488,11 @@ struct Cores {
 };
 
 TEST_F(AcceleratorLayers, CoresShareAJobOfOneTileUntilThePortLimitsThem) {
-    Cores one("one", 1, 1 << 16), three("three", 3, 1 << 16), six("six", 6, 1 << 16);
-    Cores narrow("narrow", 6, 8), tiled("tiled", 5, 64, 1 << 15);
+    Cores one("one", 1, 1 << 16);
+    Cores three("three", 3, 1 << 16);
+    Cores six("six", 6, 1 << 16);
+    Cores narrow("narrow", 6, 8);
+    Cores tiled("tiled", 5, 64, 1 << 15);
     Operands operands = without_c("bf16", 384, 256, 1024);
     simulate([&] {
         const double alone = one.run(operands.request());
