@@ -32,9 +32,7 @@ struct SlowMemories : std::deque<Platform<>> {
     }
 };
 
-double nanoseconds_since(const sc_core::sc_time& start) {
-    return (sc_core::sc_time_stamp() - start) / nanoseconds(1);
-}
+double nanoseconds_so_far() { return sc_core::sc_time_stamp() / nanoseconds(1); }
 
 TEST_F(AcceleratorMemory, ALargeJobKeepsTheCoreHalfBusyAndTakesAsLongOnEveryKindOfMemory) {
     models::AcceleratorConfig config;
@@ -161,23 +159,23 @@ TEST_F(AcceleratorRaces, DAppearsAtItsModelledTime) {
     on_each_memory([&](Platform<>& platform, std::uint64_t job, std::uint32_t /*number*/) {
         const View d = platform.memory.d_of(job);
         while (d.get(0, 0) == 0) sc_core::wait(nanoseconds(50));
-        const sc_core::sc_time first = sc_core::sc_time_stamp();
+        const double first = nanoseconds_so_far();
         while (d.get(127, 127) == 0) sc_core::wait(nanoseconds(50));
-        EXPECT_NEAR(nanoseconds_since(first), 16'384, 700);
-        const sc_core::sc_time last = sc_core::sc_time_stamp();
+        EXPECT_NEAR(nanoseconds_so_far() - first, 16'384, 700);
+        const double last = nanoseconds_so_far();
         sc_core::wait(platform.device.idle_event());
-        EXPECT_LT(nanoseconds_since(last), 1000);
+        EXPECT_LT(nanoseconds_so_far() - last, 1000);
     });
 }
 
 TEST_F(AcceleratorRaces, AnAbortDuringALoadTakesAboutAMicrosecond) {
     on_each_memory([&](Platform<>& platform, std::uint64_t job, std::uint32_t /*number*/) {
         sc_core::wait(nanoseconds(5000));
-        const sc_core::sc_time start = sc_core::sc_time_stamp();
+        const double start = nanoseconds_so_far();
         tcgen05_dev_stop(platform.cpu(), TCGEN05_DEV_CONTROL_ABORT);
-        EXPECT_LT(nanoseconds_since(start), 1000);
+        EXPECT_LT(nanoseconds_so_far() - start, 1000);
         EXPECT_EQ(platform.memory.job(job).completion.status,
-                  unsigned{TCGEN05_DEV_DONE | TCGEN05_DEV_ERROR_ABORTED});
+                  unsigned{TCGEN05_DEV_DONE} | TCGEN05_DEV_ERROR_ABORTED);
     });
 }
 
@@ -244,7 +242,8 @@ TEST_F(AcceleratorPages, OnlyDChangesAndTheTableIsReadOnce) {
             memory_.dmi_bytes = dmi_bytes;
             lay_out();
             const std::uint32_t number = platform_.submit(Guest::base);
-            Guest expected = memory_;
+            Guest expected(0);
+            expected.bytes = memory_.bytes;
             sc_core::wait(nanoseconds(200));
             entry(descriptor_.d.address) = 0;
             EXPECT_EQ(tcgen05_dev_wait(platform_.cpu(), &memory_.job(Guest::base), number), 0);

@@ -138,10 +138,10 @@ private:
     }
 
     void send(tlm::tlm_generic_payload& payload, const Flight& flight) {
-        const sc_core::sc_time called = sc_core::sc_time_stamp();
-        sc_core::sc_time delay = flight.start - called;
+        const std::uint64_t called = sc_core::sc_time_stamp().value();
+        sc_core::sc_time delay = flight.start - sc_core::sc_time_stamp();
         const bool taken = port_.send(payload, flight.burst, delay);
-        if (sc_core::sc_time_stamp() != called) target_ = Target::waits;
+        if (sc_core::sc_time_stamp().value() != called) target_ = Target::waits;
         if (target_ == Target::unknown) target_ = Target::adds_delay;
 
         const sc_core::sc_time end = sc_core::sc_time_stamp() + delay;
