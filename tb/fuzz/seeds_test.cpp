@@ -8,8 +8,8 @@
 namespace tcgen05::fuzz {
 namespace {
 
-// A seed that stops early would leave the fuzzer to guess the rest. Those named bad-* are inputs
-// that once crashed, and are refused.
+// A seed that stops early would leave the fuzzer to guess the rest. Those named bad-* must be
+// refused; most of them once crashed.
 TEST(FuzzTargets, RunTheirSeedsToTheEnd) {
     const std::filesystem::path seeds = TCGEN05_SOURCE_DIR "/tb/fuzz/seeds";
     const tb::Scratch scratch;

@@ -53,7 +53,9 @@ public:
 
 private:
     static models::AcceleratorConfig config_with(std::size_t cores) {
-        models::AcceleratorConfig config = with_tile_bytes(4096);
+        // Sparse fp4 with an MX output cannot be cut into less than about 5 KiB.
+        models::AcceleratorConfig config = with_tile_bytes(6144);
+        config.dma.outstanding = 16;  // Few, so that all their threads exist early on.
         config.cores = cores;
         return config;
     }

@@ -82,7 +82,6 @@ NamedBytes::NamedBytes(const std::vector<std::uint8_t>& memory, std::uint64_t ba
 
     const std::uint64_t m = descriptor.m;
     const std::uint64_t n = descriptor.n;
-    const std::uint64_t k = descriptor.k;
     tcgen05_dev_epilogue epilogue{};
     if (has(TCGEN05_DEV_FLAG_EPILOGUE) &&
         read_record(descriptor.epilogue, &epilogue, sizeof epilogue)) {
@@ -105,7 +104,14 @@ NamedBytes::NamedBytes(const std::vector<std::uint8_t>& memory, std::uint64_t ba
         }
     }
 
+    add_product(descriptor);
+}
+
+void NamedBytes::add_product(const tcgen05_dev_job& descriptor) {
     if (descriptor.kind >= kind_depths.size()) return;
+    const std::uint64_t m = descriptor.m;
+    const std::uint64_t n = descriptor.n;
+    const std::uint64_t k = descriptor.k;
     const KindDepths depths = kind_depths[descriptor.kind];
     const bool sparse = (descriptor.flags & TCGEN05_DEV_FLAG_SPARSE) != 0;
     const std::uint64_t stored = sparse ? k / 2 : k;

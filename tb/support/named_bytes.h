@@ -43,6 +43,7 @@ private:
         std::uint64_t run_from(std::uint64_t byte) const;
     };
 
+    void add_product(const tcgen05_dev_job& descriptor);
     void add(bool written, const tcgen05_dev_operand& field, std::uint64_t rows,
              std::uint64_t columns);
     // Each gives a count of bytes from the address that are named: 0 only if the first is not.
