@@ -200,6 +200,7 @@ protected:
         for (std::size_t ended = 0; ended < count && !HasFailure();) {
             ended += one_core_.run_round() + three_cores_.run_round();
             take_reports(models::report_job_fault);
+            take_reports(models::report_unconfirmed_rule);  // A scrambled job can have a c_shift.
         }
     }
 
