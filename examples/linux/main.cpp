@@ -103,9 +103,13 @@ int sc_main(int argc, char** argv) {
         Qemu qemu(argv[1], argv[2], guest_time_limit);
         PciCard card("card", qemu);
         sc_core::sc_start();
-        const bool passed = qemu.exit_status() == guest_passed;
-        std::cout << (passed ? "the guest passed\n" : "the guest failed\n");
-        return passed ? 0 : 1;
+        const int status = qemu.exit_status().value_or(-1);
+        if (status != guest_passed) {
+            std::cerr << "the guest did not pass, and QEMU ended with status " << status << '\n';
+            return 1;
+        }
+        std::cout << "the guest passed\n";
+        return 0;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return 2;

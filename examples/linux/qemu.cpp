@@ -75,14 +75,16 @@ Qemu::Qemu(const std::string& kernel, const std::string& initramfs, std::chrono:
         "qemu-system-x86_64", "-accel", "tcg", "-no-reboot",
         "-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-serial", "stdio",
         "-object", "memory-backend-memfd,id=ram,size=512M,share=on",
-        "-machine", "pc,memory-backend=ram",
+        // On `pc`, QEMU 10 crashes when it sets up this device's interrupt line without KVM.
+        "-machine", "microvm,pcie=on,rtc=on,memory-backend=ram",
         "-device", "x-pci-proxy-dev,id=tcgen05,fd=" + std::to_string(their_device.get()),
         "-chardev", "socket,id=msi,fd=" + std::to_string(their_qtest.get()),
         "-object", "qtest,id=qtest,chardev=msi,log=none",
         "-device", "isa-debug-exit,iobase=0xf4",
         "-kernel", kernel, "-initrd", initramfs,
-        // On a busy host the kernel's test of the timer fails for no reason.
-        "-append", "console=ttyS0 quiet no_timer_check oops=panic panic_on_warn=1 panic=-1"};
+        // On a busy host the kernel fails to measure its clocks, and hangs. Any rate will do.
+        "-append", "console=ttyS0 loglevel=3 no_timer_check tsc=reliable tsc_early_khz=2500000 "
+                   "oops=panic panic_on_warn=1 panic=-1"};
     // clang-format on
     std::vector<char*> arguments(words.size() + 1);
     for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
