@@ -15,6 +15,11 @@
 
 namespace {
 
+// On a busy host the kernel fails to measure its clock, and hangs. So it is given a rate.
+constexpr const char* kernel_options =
+    "console=ttyS0 loglevel=3 oops=panic panic_on_warn=1 panic=-1 "
+    "no_timer_check tsc=reliable tsc_early_khz=2500000";
+
 template <typename Result>
 Result checked(Result result, const char* what) {
     if (result < 0) throw std::system_error(errno, std::generic_category(), what);
@@ -81,10 +86,7 @@ Qemu::Qemu(const std::string& kernel, const std::string& initramfs, std::chrono:
         "-chardev", "socket,id=msi,fd=" + std::to_string(their_qtest.get()),
         "-object", "qtest,id=qtest,chardev=msi,log=none",
         "-device", "isa-debug-exit,iobase=0xf4",
-        "-kernel", kernel, "-initrd", initramfs,
-        // On a busy host the kernel fails to measure its clocks, and hangs. Any rate will do.
-        "-append", "console=ttyS0 loglevel=3 no_timer_check tsc=reliable tsc_early_khz=2500000 "
-                   "oops=panic panic_on_warn=1 panic=-1"};
+        "-kernel", kernel, "-initrd", initramfs, "-append", kernel_options};
     // clang-format on
     std::vector<char*> arguments(words.size() + 1);
     for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
