@@ -61,6 +61,10 @@ void require_known_layout(const tcgen05_dev_job& descriptor, std::uint64_t addre
     if ((descriptor.flags & TCGEN05_DEV_FLAG_PAGE_TABLE) == 0) {
         require_zero(descriptor.page_table, "the descriptor without FLAG_PAGE_TABLE", address);
     }
+    // So would all batches but the first, if their number were forgotten.
+    if (descriptor.batches == 0) {
+        require_zero(descriptor.d.batch_stride, "D without batches", address);
+    }
     if (descriptor.version > 1) return;
     const Fields fields = fields_of(descriptor, {});
     for (const Role role : all_roles)

@@ -23,8 +23,11 @@ float f32_from(std::uint32_t bits) {
 
 EpilogueSteps steps_of(const tcgen05_dev_epilogue& record) {
     const float factor = f32_from(record.factor);
-    if (!std::isfinite(factor))
-        fail(ErrorCode::value, "factor is ", factor, ", but must be finite");
+    // A zeroed record, or `factor = 1` in C, would otherwise succeed with a D of zeros.
+    if (!std::isnormal(factor)) {
+        fail(ErrorCode::value, "factor is ", factor,
+             ", but must be the bits of a normal f32, such as 0x3f800000 for 1");
+    }
     const auto bias_type = static_cast<Format>(record.bias_type);
     if (bias_type != Format::f32 && bias_type != Format::f16 && bias_type != Format::bf16) {
         fail(ErrorCode::operation, "bias_type is ", name(bias_type),
@@ -49,9 +52,9 @@ JobEpilogue epilogue_of(const tcgen05_dev_epilogue& record) {
         require_block_format(*epilogue.blocks);
     }
     const float scale = f32_from(record.tensor_scale);
-    if (two_levels ? !std::isfinite(scale) || scale <= 0 : record.tensor_scale != 0) {
+    if (two_levels ? !std::isnormal(scale) || scale < 0 : record.tensor_scale != 0) {
         fail(ErrorCode::value, "tensor_scale is ", scale,
-             ", but must be positive and finite with ue4m3 scales, and otherwise 0");
+             ", but must be the bits of a positive, normal f32 with ue4m3 scales, and otherwise 0");
     }
     if (two_levels) epilogue.tensor_scale = scale;
     return epilogue;

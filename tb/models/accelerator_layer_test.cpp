@@ -284,6 +284,8 @@ TEST_F(AcceleratorLayers, ABadEpilogueOrBatchGetsItsCodeAndWritesOnlyTheCompleti
     // clang-format off
     const std::vector<Case> cases{
         {epilogue, "factor is inf", [](Job, Record r) { r.factor = 0x7f800000; }},
+        {epilogue, "factor is 0,", [](Job, Record r) { r = {}; }},
+        {epilogue, "bits of a normal f32", [](Job, Record r) { r.factor = 1; }},
         {epilogue, "bias_type is s8", [](Job, Record r) { r.bias_type = TCGEN05_DEV_S8; }},
         {epilogue, "200", [](Job, Record r) { r.bias_type = 200; }},
         {epilogue, "activation is 2", [](Job, Record r) { r.activation = 2; }},
@@ -295,6 +297,7 @@ TEST_F(AcceleratorLayers, ABadEpilogueOrBatchGetsItsCodeAndWritesOnlyTheCompleti
         {epilogue, "tensor_scale", [](Job, Record r) { r.out_scale_type = TCGEN05_DEV_UE8M0; }},
         {TCGEN05_DEV_ERROR_RESERVED, "epilogue", [](Job, Record r) { r.reserved = 1; }},
         {TCGEN05_DEV_ERROR_RESERVED, "FLAG_EPILOGUE", [](Job j, Record) { j.flags = 0; }},
+        {TCGEN05_DEV_ERROR_RESERVED, "D without batches", [](Job j, Record) { j.d.batch_stride = 200; }},
         {TCGEN05_DEV_ERROR_FETCH, "multiple of 8", [](Job j, Record) { j.epilogue += 4; }},
         {TCGEN05_DEV_ERROR_FETCH, "address space", [](Job j, Record) { j.epilogue = ~7ULL; }},
         {TCGEN05_DEV_ERROR_FETCH, "bus error", [](Job j, Record) { j.epilogue = 0; }},

@@ -175,7 +175,7 @@ enum tcgen05_dev_activation { TCGEN05_DEV_ACTIVATION_NONE = 0, TCGEN05_DEV_ACTIV
 
 /// D = activation(factor x (A x B + C) + bias), as `out_type`. 64 bytes, at a multiple of 8.
 struct tcgen05_dev_epilogue {
-    uint32_t factor;        ///< The bits of a finite f32.
+    uint32_t factor;        ///< The bits of a normal f32, so not 0.
     uint32_t tensor_scale;  ///< The bits of the output's f32 scale, with ue4m3 scales; else 0.
     uint8_t bias_type;      ///< f32, f16 or bf16.
     uint8_t activation;
