@@ -18,7 +18,7 @@ tcgen05_add_tests(tb_accelerator SOURCES accelerator_exploration_test.cpp
                           accelerator_test.cpp gpu_test.cpp
                   LIBRARIES tb_simulation tcgen05_golden tcgen05_random_operands)
 
-tcgen05_add_tests(tb_layers SOURCES accelerator_layer_test.cpp
+tcgen05_add_tests(tb_layers SOURCES accelerator_cores_test.cpp accelerator_layer_test.cpp
                   LIBRARIES tb_simulation tcgen05_random_operands)
 
 tcgen05_add_tests(tb_sm SOURCES sm_memory_test.cpp sm_race_test.cpp sm_test.cpp

@@ -1,13 +1,10 @@
-// The accelerator's epilogue, batches and cores.
+// The accelerator's epilogue and batches.
 #include <cmath>
-#include <fstream>
 #include <random>
 #include <set>
-#include <sstream>
 
 #include "core/support/integers.h"
 #include "models/accelerator_platform.h"
-#include "support/scratch.h"
 #include "support/slices.h"
 
 namespace tcgen05::tb {
@@ -131,18 +128,6 @@ void write_into(Guest& guest, const tcgen05_dev_operand& operand, const Matrix& 
             view.set(row, column, words.get(row, column));
         }
     }
-}
-
-Operands without_c(const char* operation, std::size_t m, std::size_t n, std::size_t k) {
-    Operands operands = operands_for(operation, m, n, k);
-    operands.c = {};
-    return operands;
-}
-
-models::AcceleratorConfig with_cores(std::size_t cores, std::size_t tile_bytes) {
-    models::AcceleratorConfig config = with_tile_bytes(tile_bytes);
-    config.cores = cores;
-    return config;
 }
 
 void expect_gemms_bytes(Platform<>& platform, const char* operation, Layer layer,
@@ -348,17 +333,6 @@ TEST_F(AcceleratorLayers, ABadEpilogueOrBatchGetsItsCodeAndWritesOnlyTheCompleti
     });
 }
 
-/// The start and the end of each slice that has this in its line.
-std::vector<std::pair<Cycles, Cycles>> spans_of(const Slices& slices, const std::string& what) {
-    std::vector<std::pair<Cycles, Cycles>> spans;
-    for (const std::string& line : slices.lines) {
-        if (line.find(what) == std::string::npos) continue;
-        spans.emplace_back(std::stoull(line.substr(line.rfind(' '))),
-                           std::stoull(line.substr(line.rfind('-') + 1)));
-    }
-    return spans;
-}
-
 TEST_F(AcceleratorLayers, AnEpilogueTakesItsTimeBeforeTheStoreAndReadsARowOfBiasOnce) {
     Platform<> platform("top", with_tile_bytes(1 << 20));
     Slices slices;
@@ -451,92 +425,6 @@ TEST_F(AcceleratorLayers, BatchesOfRowsAreOneProductAndABadNibbleIsFoundInItsBat
         EXPECT_EQ(platform.run(address), TCGEN05_DEV_ERROR_OVERLAP);
     });
     EXPECT_EQ(take_reports(models::report_job_fault).size(), 2U);
-}
-
-/// A platform whose memory has no latency.
-struct Cores {
-    Cores(const char* name, std::size_t cores, std::size_t bytes_per_cycle,
-          std::size_t tile_bytes = 8 << 20)
-        : platform(name, [&] {
-              models::AcceleratorConfig config = with_cores(cores, tile_bytes);
-              config.dma.bytes_per_cycle = bytes_per_cycle;
-              return config;
-          }()) {
-        platform.memory.read_latency = platform.memory.write_latency = sc_core::SC_ZERO_TIME;
-        platform.memory.dmi_bytes = platform.memory.bytes.size();
-        platform.device.record_to(&slices);
-    }
-
-    /// Returns the job's cycles, and checks that the counts agree with the timeline.
-    double run(const Request& request) {
-        const std::uint64_t job = platform.expect_exact(request);
-        const Statistics all = platform.device.statistics();
-        const std::size_t count = platform.device.config().cores;
-        Cycles busy = 0;
-        for (std::size_t index = 0; index < count; ++index) {
-            const models::TensorCore<>& core = platform.device.core(index);
-            EXPECT_GT(core.statistics().macs, 0U) << core.name();
-            EXPECT_EQ(spans_of(slices, concat(core.name(), "/tensor core:")).size(),
-                      core.statistics().operations);
-            busy += core.statistics().busy;
-        }
-        EXPECT_EQ(all.busy, busy / count);
-        EXPECT_EQ(all.cycles(), spans_of(slices, "/jobs").at(0).second);
-        EXPECT_EQ(all.macs, request.m() * request.n() * request.k());
-        return static_cast<double>(platform.memory.job(job).completion.cycles);
-    }
-
-    Slices slices;
-    Platform<> platform;
-};
-
-TEST_F(AcceleratorLayers, CoresShareAJobOfOneTileUntilThePortLimitsThem) {
-    Cores one("one", 1, 1 << 16);
-    Cores three("three", 3, 1 << 16);
-    Cores six("six", 6, 1 << 16);
-    Cores narrow("narrow", 6, 8);
-    Cores tiled("tiled", 5, 64, 1 << 15);
-    Operands operands = without_c("bf16", 384, 256, 1024);
-    simulate([&] {
-        const double alone = one.run(operands.request());
-        EXPECT_NEAR(alone / three.run(operands.request()), 3, 0.15);
-        EXPECT_NEAR(alone / six.run(operands.request()), 6, 0.6);
-        const double cycles = narrow.run(operands.request());
-        const Statistics all = narrow.platform.device.statistics();
-        EXPECT_NEAR(cycles * 8 / static_cast<double>(all.bytes_read + all.bytes_written), 1.01,
-                    0.011);
-        EXPECT_EQ(all.bytes_read, one.platform.device.statistics().bytes_read);
-        tiled.run(operands.request());
-    });
-    EXPECT_THROW(one.platform.device.core(1), std::out_of_range);
-}
-
-TEST_F(AcceleratorLayers, AnAbortWaitsForEveryCoreAndEachHasItsWave) {
-    Cores two("two", 2, 1 << 16);
-    Platform<>& platform = two.platform;
-    const Scratch scratch;
-    const std::string path = scratch / "waves";
-    sc_core::sc_trace_file* file = sc_core::sc_create_vcd_trace_file(path.c_str());
-    file->set_time_unit(1, sc_core::SC_NS);
-    platform.device.add_waves(file);
-    Operands operands = without_c("bf16", 256, 256, 1024);
-    simulate([&] {
-        const std::uint64_t job = platform.memory.place(operands.request());
-        const std::uint32_t number = platform.submit(job);
-        sc_core::wait(nanoseconds(2000));
-        platform.write(TCGEN05_DEV_REG_CONTROL, TCGEN05_DEV_CONTROL_ABORT);
-        EXPECT_EQ(tcgen05_dev_wait(platform.cpu(), &platform.memory.job(job), number),
-                  TCGEN05_DEV_ERROR_ABORTED);
-    });
-    sc_core::sc_close_vcd_trace_file(file);
-    std::ostringstream vcd;
-    vcd << std::ifstream(path + ".vcd").rdbuf();
-    for (const std::string core : {"two.device.core", "two.device.core1"}) {
-        const Cycles start = spans_of(two.slices, core + "/tensor core:").at(0).first;
-        const Cycles done = spans_of(two.slices, core + "/tensor core latency").at(0).second;
-        EXPECT_EQ(read_wave(vcd.str(), core + ".busy"), (Wave{{0, 0}, {start, 1}, {done, 0}}));
-        EXPECT_LE(done, spans_of(two.slices, "completion").at(0).first);
-    }
 }
 
 }  // namespace

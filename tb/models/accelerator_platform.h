@@ -27,9 +27,21 @@ inline models::AcceleratorConfig with_tile_bytes(std::size_t tile_bytes) {
     return config;
 }
 
+inline models::AcceleratorConfig with_cores(std::size_t cores, std::size_t tile_bytes) {
+    models::AcceleratorConfig config = with_tile_bytes(tile_bytes);
+    config.cores = cores;
+    return config;
+}
+
 inline tb::Operands operands_for(const char* operation, std::size_t m, std::size_t n,
                                  std::size_t k) {
     return tb::random_operands(parse_operation(operation), m, n, k, tb::Data::normal, m + n + k);
+}
+
+inline Operands without_c(const char* operation, std::size_t m, std::size_t n, std::size_t k) {
+    Operands operands = operands_for(operation, m, n, k);
+    operands.c = {};
+    return operands;
 }
 
 /// The words of D by the direct call.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <tcgen05/timeline.h>
@@ -18,5 +19,17 @@ struct Slices final : Timeline {
 
     std::vector<std::string> lines;
 };
+
+/// The start and the end of each slice that has this in its line.
+inline std::vector<std::pair<Cycles, Cycles>> spans_of(const Slices& slices,
+                                                       const std::string& what) {
+    std::vector<std::pair<Cycles, Cycles>> spans;
+    for (const std::string& line : slices.lines) {
+        if (line.find(what) == std::string::npos) continue;
+        spans.emplace_back(std::stoull(line.substr(line.rfind(' '))),
+                           std::stoull(line.substr(line.rfind('-') + 1)));
+    }
+    return spans;
+}
 
 }  // namespace tcgen05::tb
