@@ -249,7 +249,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_links_resolve(page):
-    for link in re.findall(r"\]\((?!https://)([^)]+)\)", prose(page)):
+    without_code = re.sub(r"`[^`\n]*`", "", prose(page))  # A C++ lambda looks like a link.
+    for link in re.findall(r"\]\((?!https://)([^)]+)\)", without_code):
         file, _, anchor = link.partition("#")
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists(), link
