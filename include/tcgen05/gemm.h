@@ -13,28 +13,24 @@
 #include <tcgen05/executor.h>
 #include <tcgen05/matrix.h>
 #include <tcgen05/mma.h>
+#include <tcgen05/quantise.h>
 #include <tcgen05/scale_layout.h>
 
 namespace tcgen05 {
-
-/// How floats become elements. Without a recipe they are rounded, or quantised in blocks, and a
-/// conversion that overflows or loses much to underflow is refused.
-enum class Recipe {
-    cast,        ///< The same conversions, but no loss is refused.
-    per_tensor,  ///< One f32 scale for each operand: amax over the format's largest value.
-};
-
-std::string_view name(Recipe recipe);
-Recipe parse_recipe(std::string_view text);
 
 struct GemmOperand {
     /// Words, or floats to round. If the operation has scales and none are given, floats to
     /// quantise.
     Array elements;
-    std::optional<Array> scales;        ///< M x blocks for A, N x blocks for B.
+    /// M x blocks for A, N x blocks for B. Under `per_row` they are f32, M x 1 and N x 1. Under
+    /// `per_block` they are f32, with a row for each row of the operand or for each 128.
+    std::optional<Array> scales;
     std::optional<float> tensor_scale;  ///< NVFP4's second level, or `per_tensor`'s scale.
     bool packed = false;                ///< If these are 4-bit words, a byte holds two, along K.
     ScaleLayout scale_layout = ScaleLayout::row_major;  ///< Of `scales`.
+    /// In place of all the above: an operand from `quantise`, so N x K for B. It brings its recipe
+    /// and its scale rounding, which then serve the other operand too.
+    const Quantised* quantised = nullptr;
 };
 
 /// D = A x B + C. It owns no data.
@@ -61,8 +57,9 @@ struct GemmRequest {
     bool relu = false;  ///< Negative values become +0 before the rounding to `out_type`.
 
     std::optional<Recipe> recipe;
-    /// How floats go to tf32: by the tensor core's own cut, or to `nearest_even`.
+    /// How floats go to tf32: by the tensor core's own cut, or to `nearest_even` or `nearest_away`.
     Rounding tf32_rounding = Rounding::toward_zero;
+    std::optional<ScaleRounding> scale_rounding;  ///< For the MX scales that `gemm` works out.
 };
 
 /// No option changes a bit of the result, nor do the host's floating-point modes.
@@ -112,6 +109,11 @@ struct GemmResult {
         std::optional<float> tensor_scale;
     } a, b;
     std::optional<float> factor;  ///< Alpha times the tensor scales, if there is any of them.
+    /// What ran, whether the request or a `Quantised` said so.
+    std::optional<Recipe> recipe;
+    std::optional<ScaleRounding> scale_rounding;  ///< None unless MX scales were worked out.
+    std::optional<Rounding> tf32_rounding;        ///< None unless floats went to tf32.
+    std::size_t restart_k = 0;
     std::optional<GemmError> error;
     std::string_view
         engine;  ///< Empty if an executor computed D, or there was nothing to multiply.
