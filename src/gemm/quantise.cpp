@@ -16,22 +16,26 @@ struct BlockScale {
     double divisor;  ///< 0 if the elements are to be zeros.
 };
 
-/// The OCP MX rule. Dividing by its power of two is exact.
+/// The MX rules. Dividing by their power of two is exact.
 class MxRule {
 public:
     using Real = double;
 
-    explicit MxRule(Format element_type) : emax_(std::ilogb(largest_finite(element_type))) {}
+    explicit MxRule(const BlockFormat& format)
+        : largest_(largest_finite(format.element_type)),
+          rounds_up_(format.scale_rounding == ScaleRounding::up) {}
 
     BlockScale scale(double amax) const {
         constexpr int bias = 127;
-        const int exponent = amax == 0 ? -bias : std::max(std::ilogb(amax) - emax_, -bias);
+        int exponent = amax == 0 ? -bias : std::max(std::ilogb(amax) - std::ilogb(largest_), -bias);
+        if (rounds_up_ && amax > std::ldexp(largest_, exponent)) ++exponent;
         if (exponent > bias) return {0xff, 0};
         return {static_cast<std::uint32_t>(exponent + bias), std::ldexp(1.0, exponent)};
     }
 
 private:
-    int emax_;
+    double largest_;
+    bool rounds_up_;
 };
 
 /// NVFP4's block level, in f32 and in the order of NVIDIA's Model Optimizer.
@@ -105,7 +109,11 @@ Quantised quantise_by(const Rule& rule, const BlockFormat& format, const Grid& g
     Quantised result{
         Matrix(format.element_type, grid.rows(), grid.columns()),
         Matrix(format.scale_type, grid.rows(), ceil_div(grid.columns(), format.block_k)),
-        {}};
+        {},
+        format.element_type,
+        format.scale_type,
+        1,
+        format.block_k};
     const Values values(grid);
     const MutableView elements = result.elements;
     workers.run_rows(grid.rows(), grid.columns(), [&](std::size_t first, std::size_t end) {
@@ -139,6 +147,9 @@ void require_block_format(const BlockFormat& format) {
              ", but must be ue8m0 or ue4m3");
     }
     if (format.block_k == 0) fail(ErrorCode::value, "block_k is 0, but must be positive");
+    if (format.scale_type != Format::ue8m0 && format.scale_rounding != ScaleRounding::down) {
+        fail(ErrorCode::operation, "scale_rounding is up, which is allowed only with ue8m0 scales");
+    }
 }
 
 void require_floats(const Grid& grid) {
@@ -169,7 +180,9 @@ Quantised quantise(const BlockFormat& format, const Grid& grid, std::optional<fl
     require_floats(grid);
     if (tensor_scale) require_tensor_scale(grid, format.scale_type == Format::ue4m3, *tensor_scale);
     if (format.scale_type == Format::ue8m0) {
-        return quantise_by(MxRule(format.element_type), format, grid, workers);
+        Quantised result = quantise_by(MxRule(format), format, grid, workers);
+        result.scale_rounding = format.scale_rounding;
+        return result;
     }
     if (!tensor_scale) tensor_scale = default_tensor_scale(format.element_type, grid, workers);
     Quantised result =
@@ -191,7 +204,8 @@ Quantised quantise_per_tensor(Format element_type, const Grid& grid,
                  " cannot represent");
         return encode(element_type, value);
     };
-    Quantised result{Matrix(element_type, grid.rows(), grid.columns()), {}, scale};
+    Quantised result{Matrix(element_type, grid.rows(), grid.columns()), {}, scale, element_type};
+    result.recipe = Recipe::per_tensor;
     const Values values(grid);
     workers.run_rows(grid.rows(), grid.columns(), [&](std::size_t first, std::size_t end) {
         constexpr std::size_t step = 32;  // Keeps the cache lines of a K x N matrix in use.
