@@ -33,6 +33,7 @@ add_library(tcgen05_core STATIC
     gemm/convert.cpp
     gemm/epilogue.cpp
     gemm/error.cpp
+    gemm/f32_scales.cpp
     gemm/gemm.cpp
     gemm/grid.cpp
     gemm/infer.cpp
@@ -41,6 +42,7 @@ add_library(tcgen05_core STATIC
     gemm/operands.cpp
     gemm/prune.cpp
     gemm/quantise.cpp
+    gemm/quantised.cpp
     gemm/recipe.cpp
     gemm/restarts.cpp
     gemm/scale_layout.cpp

@@ -43,9 +43,11 @@ struct GemmArguments {
         operation.bind(app);
         target.bind(app);
         option(app, "--recipe", request.recipe, parse_recipe, "NAME",
-               "per_tensor scales floats to fit their type; cast accepts any loss");
+               "per_tensor, per_row or per_block use f32 scales; cast accepts any loss");
+        option(app, "--scale-rounding", request.scale_rounding, parse_scale_rounding, "RULE",
+               "Of MX scales: down, the OCP rule and the default, or up");
         option(app, "--tf32-rounding", request.tf32_rounding, parse_rounding, "MODE",
-               "toward_zero, the tensor core's own cut, or nearest_even");
+               "toward_zero, the tensor core's own cut, nearest_even or nearest_away");
         flag(app, "--b-transposed", b_transposed, "B is stored as N x K, as weights are");
         flag(app, "--packed", request.a.packed,
              "4-bit words lie two to a byte along K, low nibble first");
@@ -123,8 +125,9 @@ std::string_view name_of(Conversion conversion) {
 std::string describe(const GemmResult::Operand& operand, Format type) {
     const bool converted = operand.conversion != Conversion::words;
     return fmt::format(
-        "{} {} {}{}", name_of(operand.conversion), converted ? "to" : "of", name(type),
-        operand.tensor_scale ? fmt::format(", tensor scale {}", *operand.tensor_scale) : "");
+        "{} {} {}{}{}", name_of(operand.conversion), converted ? "to" : "of", name(type),
+        operand.tensor_scale ? fmt::format(", tensor scale {}", *operand.tensor_scale) : "",
+        operand.single_level ? ", single-level: no tensor scale was given" : "");
 }
 
 void print_statistics(std::string_view label, const ErrorStatistics& error,
@@ -162,11 +165,12 @@ void print_gemm_text(const GemmReport& report) {
                 concat(name(request.operation), " on ",
                        arithmetic_label(request.datapath, request.operation, request.target)));
     print_field("M x N x K", concat(result.d.rows(), " x ", result.d.columns(), " x ", result.k));
-    if (request.recipe) print_field("recipe", name(*request.recipe));
+    if (result.recipe) print_field("recipe", name(*result.recipe));
+    if (result.scale_rounding) print_field("scale rounding", name(*result.scale_rounding));
+    if (result.tf32_rounding) print_field("tf32 rounding", name(*result.tf32_rounding));
     print_field("A", describe(result.a, request.operation.a_type));
     print_field("B", describe(result.b, request.operation.b_type));
-    if (request.restart_k != 0)
-        print_field("restarts", concat("every ", request.restart_k, " of K"));
+    if (result.restart_k != 0) print_field("restarts", concat("every ", result.restart_k, " of K"));
     if (result.factor) {
         print_field("factor",
                     fmt::format("{}{}", *result.factor, request.c ? ", then C is added" : ""));
@@ -185,9 +189,15 @@ void print_gemm_text(const GemmReport& report) {
     print_losses("elements of D", error.d);
 }
 
+template <typename Setting>
+Json name_or_null(const std::optional<Setting>& setting) {
+    return setting ? Json(name(*setting)) : Json();
+}
+
 Json to_json(const GemmResult::Operand& operand) {
     return Json::object({{"conversion", name_of(operand.conversion)},
-                         {"tensor_scale", std::optional<double>(operand.tensor_scale)}});
+                         {"tensor_scale", std::optional<double>(operand.tensor_scale)},
+                         {"single_level", operand.single_level}});
 }
 
 Json to_json(const ErrorStatistics& error) {
@@ -244,10 +254,12 @@ void print_gemm_json(const GemmReport& report) {
          {"m", result.d.rows()},
          {"n", result.d.columns()},
          {"k", result.k},
-         {"recipe", request.recipe ? Json(name(*request.recipe)) : Json()},
+         {"recipe", name_or_null(result.recipe)},
+         {"scale_rounding", name_or_null(result.scale_rounding)},
+         {"tf32_rounding", name_or_null(result.tf32_rounding)},
          {"a", to_json(result.a)},
          {"b", to_json(result.b)},
-         {"restart_k", request.restart_k},
+         {"restart_k", result.restart_k},
          {"factor", std::optional<double>(result.factor)},
          {"relu", request.relu},
          {"out", report.out},

@@ -107,6 +107,7 @@ struct GemmResult {
     struct Operand {
         Conversion conversion = Conversion::words;
         std::optional<float> tensor_scale;
+        bool single_level = false;  ///< It came with NVFP4's block scales but no tensor scale.
     } a, b;
     std::optional<float> factor;  ///< Alpha times the tensor scales, if there is any of them.
     /// What ran, whether the request or a `Quantised` said so.

@@ -73,9 +73,10 @@ struct Quantised {
 /// Neither `threads` (0: one per core) nor the host's floating-point modes change a bit.
 Quantised quantise(const BlockFormat& format, const Array& values,
                    std::optional<float> tensor_scale = {}, unsigned threads = 1);
-/// The same under a recipe. `Recipe::cast` only rounds.
-Quantised quantise(Recipe recipe, Format element_type, const Array& values, bool is_b = false,
-                   std::optional<float> tensor_scale = {}, unsigned threads = 1);
+/// The same under a recipe. `Recipe::cast` only rounds, and no recipe also refuses what `gemm`
+/// would. `is_b` chooses `per_block`'s 128 x 128 blocks.
+Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Array& values,
+                   bool is_b = false, std::optional<float> tensor_scale = {}, unsigned threads = 1);
 
 /// The values, as f32 words in the shape of `elements`.
 Matrix dequantise(const Quantised& quantised, unsigned threads = 1);

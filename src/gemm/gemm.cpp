@@ -8,7 +8,9 @@
 #include "core/support/text.h"
 #include "gemm/epilogue.h"
 #include "gemm/error.h"
+#include "gemm/f32_scales.h"
 #include "gemm/operands.h"
+#include "gemm/quantised.h"
 #include "gemm/restarts.h"
 
 namespace tcgen05 {
@@ -19,13 +21,15 @@ using RunRequest = std::function<void(const Request&)>;
 /// Computes tiles of D, on any number of threads at once.
 class Kernel {
 public:
-    Kernel(const Request& whole, const EpilogueSteps& steps, std::size_t restart_k,
-           const MutableView& out)
+    Kernel(const Request& whole, const EpilogueSteps& steps, const F32Scales& scales,
+           GemmResult& result)
         : whole_(whole),
-          restart_k_(restart_k < whole.k() ? restart_k : 0),
+          recipe_(result.recipe),
+          scales_(scales),
+          restart_k_(result.restart_k < whole.k() ? result.restart_k : 0),
           steps_(steps),
           epilogue_(steps, whole.m() * whole.n()),
-          out_(out) {}
+          out_(result.d) {}
 
     /// What the rounding to `out_type` has flushed and clipped.
     Losses losses() const { return {flushed_, clipped_, 0}; }
@@ -50,9 +54,12 @@ public:
             if (steps_.relu) count(epilogue_.convert(out, accumulator, out));
             return;
         }
-        const std::vector<float> sums =
-            sum_of_pieces(accumulator, tile.height, tile.width, whole_.k(), restart_k_,
-                          steps_.factor ? View() : c, multiply);
+        std::vector<float> sums =
+            recipe_ == Recipe::per_block
+                ? scales_.scaled_pieces(accumulator, tile, whole_.k(), multiply)
+                : sum_of_pieces(accumulator, tile.height, tile.width, whole_.k(), restart_k_,
+                                steps_.factor ? View() : c, multiply);
+        if (recipe_ == Recipe::per_row) scales_.scale_sums(tile, sums);
         count(epilogue_.apply(sums, c, out));
     }
 
@@ -66,6 +73,8 @@ private:
     }
 
     const Request& whole_;
+    std::optional<Recipe> recipe_;
+    F32Scales scales_;
     std::size_t restart_k_;
     EpilogueSteps steps_;
     Epilogue epilogue_;
@@ -129,6 +138,39 @@ void warn_of_output(const Losses& losses, GemmResult& result) {
     }
 }
 
+/// The depth at which the accumulator restarts, or 0.
+std::size_t restart_depth(const GemmRequest& request) {
+    if (request.recipe != Recipe::per_block) return request.restart_k;
+    if (request.restart_k != 0 && request.restart_k != recipe_block) {
+        fail(ErrorCode::value, "restart_k is ", request.restart_k,
+             ", but per_block restarts with its scales, every ", recipe_block, " of K");
+    }
+    return recipe_block;
+}
+
+/// Fills in how the operands were converted, and by which rules.
+void report_conversions(const GemmRequest& request, const GemmInputs& inputs, GemmResult& result) {
+    const Operation& operation = request.operation;
+    const auto report = [&](const GemmOperand& given, const Converted& operand) {
+        if (operand.floats && operand.words.type == Format::tf32) {
+            result.tf32_rounding = request.tf32_rounding;
+        }
+        const bool has_rule = operand.conversion == Conversion::quantised ||
+                              (given.quantised != nullptr && given.quantised->scale_rounding);
+        if (has_rule && operation.scale_type == Format::ue8m0) {
+            result.scale_rounding = request.scale_rounding.value_or(ScaleRounding::down);
+        }
+        const std::optional<float> scale = operand.words.tensor_scale;
+        return GemmResult::Operand{operand.conversion, scale,
+                                   operation.scale_type == Format::ue4m3 && !scale};
+    };
+    result.recipe = request.recipe;
+    result.a = report(request.a, inputs.a);
+    result.b = report(request.b, inputs.b);
+}
+
+bool is_vector(const GemmOperand& operand) { return operand.elements.shape.size() == 1; }
+
 void require_settings(const GemmRequest& request, Executor* executor, const GemmOptions& options) {
     // An executor may have a datapath of its own, and refuses the request if it needs one.
     require_legal(request.operation, request.target, request.datapath || executor != nullptr);
@@ -137,8 +179,12 @@ void require_settings(const GemmRequest& request, Executor* executor, const Gemm
     settings.target = request.target;
     settings.datapath = request.datapath;
     settings.instruction_k = request.instruction_k;
-    if (executor != nullptr && request.restart_k != 0) settings = executor->as_run(settings);
-    require_restart(settings, request.restart_k);
+    const std::size_t restart_k = restart_depth(request);
+    if (executor != nullptr && restart_k != 0) settings = executor->as_run(settings);
+    // Integers need no restarts for accuracy, but do for scales that change along K.
+    if (request.recipe != Recipe::per_block || request.operation.d_type != Format::s32) {
+        require_restart(settings, restart_k);
+    }
     if (request.alpha && !std::isfinite(*request.alpha)) {
         fail(ErrorCode::value, "alpha is ", *request.alpha, ", but must be finite");
     }
@@ -163,18 +209,20 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
         fail(ErrorCode::shape, "K is 0, so there is no product whose error could be measured");
     }
     result.d = Matrix(result.out_type, whole.m(), whole.n());
-    if (request.a.elements.shape.size() == 2) result.shape.push_back(whole.m());
-    if (request.b.elements.shape.size() == 2) result.shape.push_back(whole.n());
+    if (!is_vector(request.a)) result.shape.push_back(whole.m());
+    if (!is_vector(request.b)) result.shape.push_back(whole.n());
     result.k = whole.k();
-    result.a = {inputs.a.conversion, inputs.a.words.tensor_scale};
-    result.b = {inputs.b.conversion, inputs.b.words.tensor_scale};
+    result.restart_k = restart_depth(request);
+    report_conversions(request, inputs, result);
     result.warnings = warnings(whole);
     result.warnings.insert(result.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
     result.factor = f32_factor(request, result);
     if (executor != nullptr) result.cycles = 0;
 
+    const F32Scales scales(inputs.a.words.scales.view, inputs.b.words.scales.view);
+    if (request.recipe == Recipe::per_block) scales.require_products_in_range();
     Kernel kernel(whole, {result.factor, inputs.c.words.type, request.relu, result.out_type},
-                  request.restart_k, result.d);
+                  scales, result);
     const HostOptions one_thread{options.host.engine, 1};
     if (whole.k() == 0 || result.d.view().empty()) {
         check_settings(executor != nullptr ? executor->as_run(whole) : whole, one_thread);
@@ -217,11 +265,11 @@ Format output_type(const GemmRequest& request) {
 }
 
 GemmResult gemm(const GemmRequest& request, const GemmOptions& options) {
-    return run_gemm(request, nullptr, options);
+    return run_gemm(with_quantised_settings(request), nullptr, options);
 }
 
 GemmResult gemm(const GemmRequest& request, Executor& executor, const GemmOptions& options) {
-    return run_gemm(request, &executor, options);
+    return run_gemm(with_quantised_settings(request), &executor, options);
 }
 
 }  // namespace tcgen05

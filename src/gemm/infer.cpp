@@ -73,11 +73,12 @@ void require_format(std::optional<Format> format, char operand, const ArrayType&
 void infer_input_types(PartialOperation& named, const ProductTypes& types) {
     if (!named.a_type && named.kind) named.a_type = only_input_type(*named.kind);
     if (!named.b_type) {
-        named.b_type = own_format(types.b, types.packed || types.scale_b);
+        named.b_type = own_format(types.b, types.packed || (types.scale_b && !types.f32_scales));
         // B takes a named a_type, unless its own format goes with that.
         if (named.a_type && (!named.b_type || matching(named).empty())) named.b_type = named.a_type;
     }
-    if (!named.a_type) named.a_type = own_format(types.a, types.packed || types.scale_a);
+    if (!named.a_type)
+        named.a_type = own_format(types.a, types.packed || (types.scale_a && !types.f32_scales));
     require_format(named.a_type, 'a', types.a);
     require_format(named.b_type, 'b', types.b);
 }
@@ -115,7 +116,8 @@ Operation infer_from_scales(PartialOperation named, const ProductTypes& types) {
         throw UnnamedFormat(concat(types.scale_a ? "scale_a" : "scale_b", " holds ", scales.dtype,
                                    ", which does not say what its format is: pass "
                                    "scale_type='ue8m0' or 'ue4m3', or op. For one factor on the "
-                                   "whole product, use gemm's alpha"));
+                                   "whole product, use gemm's alpha, and for f32 scales its "
+                                   "recipe='per_row' or 'per_block'"));
     }
     if (fitting.empty()) return scaled.front();
     if (fitting.size() == 1) return fitting.front();
@@ -152,8 +154,9 @@ Operation infer_operation(PartialOperation named, const ProductTypes& types) {
         named.d_type = Format::f16;
     }
     infer_input_types(named, types);
-    const Operation operation =
-        types.scale_a || types.scale_b ? infer_from_scales(named, types) : complete(named);
+    const Operation operation = (types.scale_a || types.scale_b) && !types.f32_scales
+                                    ? infer_from_scales(named, types)
+                                    : complete(named);
     if (types.c && !named.d_type) require_exact_c(operation, types);
     return operation;
 }

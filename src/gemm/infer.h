@@ -28,6 +28,7 @@ struct ProductTypes {
     bool packed = false;            ///< Raw 4-bit words lie two to a byte.
     bool interleaved = false;       ///< The scales' layout.
     bool scaled_in_f32 = false;     ///< See `is_scaled_in_f32`.
+    bool f32_scales = false;  ///< The scales are a recipe's, and say nothing about the operation.
     bool c_is_accumulator = false;  ///< A bare MMA, so an f16 C means an f16 D.
 };
 

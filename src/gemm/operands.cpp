@@ -7,6 +7,8 @@
 #include "core/mma/view_rules.h"
 #include "core/support/row_error.h"
 #include "gemm/blocks.h"
+#include "gemm/f32_scales.h"
+#include "gemm/quantised.h"
 
 namespace tcgen05 {
 namespace {
@@ -15,16 +17,32 @@ std::optional<Grid> optional_grid(const std::optional<Array>& array, std::string
     return array ? std::optional(Grid(*array, role)) : std::nullopt;
 }
 
+/// A grid over words that are not an `Array`. They may be packed.
+Grid grid_over(const View& words, Dtype dtype, std::string_view role) {
+    Grid grid(Array{nullptr, 0, dtype, {0, 0}, {0, 1}, {}}, role);
+    grid.items = words;
+    return grid;
+}
+
+Grid grid_of(const GemmOperand& operand, bool is_b) {
+    if (operand.quantised == nullptr) return {operand.elements, is_b ? "B" : "A"};
+    const View lines = operand.quantised->elements;
+    return is_b ? grid_over(lines.transposed(), Dtype::u32, "B")
+                : grid_over(lines, Dtype::u32, "A");
+}
+
 /// A or B, as the caller gave it.
 struct Given {
     Given(const GemmOperand& operand, Format element_type, bool is_operand_b)
         : is_b(is_operand_b),
           type(element_type),
-          grid(operand.elements, is_b ? "B" : "A"),
+          quantised(operand.quantised),
+          grid(grid_of(operand, is_b)),
           scales(optional_grid(operand.scales, is_b ? "scale_b" : "scale_a")),
           interleaved(operand.scale_layout == ScaleLayout::interleaved),
-          tensor_scale(operand.tensor_scale),
+          tensor_scale(quantised != nullptr ? quantised->tensor_scale : operand.tensor_scale),
           packed(operand.packed && may_be_packed()) {
+        if (quantised != nullptr) return;
         if (operand.elements.shape.empty()) {
             fail(ErrorCode::shape, grid.name, " is a scalar, but must be a matrix or a vector");
         }
@@ -33,12 +51,15 @@ struct Given {
 
     /// M or N.
     std::size_t lines() const { return is_b ? grid.columns() : grid.rows(); }
-    bool may_be_packed() const { return info(type).bits == 4 && !grid.holds_floats(); }
+    bool may_be_packed() const {
+        return quantised == nullptr && info(type).bits == 4 && !grid.holds_floats();
+    }
     std::size_t depth() const { return (is_b ? grid.rows() : grid.columns()) * (packed ? 2 : 1); }
     std::string describe() const { return grid.describe() + (packed ? " (packed along K)" : ""); }
 
     bool is_b;
     Format type;
+    const Quantised* quantised;
     Grid grid;
     std::optional<Grid> scales;
     bool interleaved;
@@ -72,9 +93,20 @@ void require_scales(const GemmRequest& request, const Given& given, std::size_t 
         require_tensor_scale(given.grid, has_use, *given.tensor_scale);
     }
     if (!given.scales) return;
+    if (request.recipe && has_f32_scales(request.recipe)) {
+        if (given.interleaved) {
+            fail(ErrorCode::value, "scale_layout is interleaved, but the scales of ",
+                 name(*request.recipe), " are always row_major");
+        }
+        shaped_f32_scales(*request.recipe, *given.scales, given.is_b, given.lines(), k);
+        return;
+    }
     if (!operation.scale_type) {
         fail(ErrorCode::shape, given.scales->name, " is given, but ", name(operation),
-             " takes no scales");
+             " takes no scales",
+             given.scales->holds_floats()
+                 ? R"(. For f32 scales, use gemm's recipe="per_row" or "per_block")"
+                 : "");
     }
     if (given.interleaved) return;  // Any shape will do, and `deinterleave_scales` counts them.
     require_shape(given.scales->name, given.scales->items, given.lines(),
@@ -128,12 +160,24 @@ void naming(const std::string& name, Action action) {
     }
 }
 
+Converted take_quantised(const Given& given, const GemmRequest& request, std::size_t block) {
+    require_suits(*given.quantised, request, given.is_b, block);
+    Converted result;
+    result.words = borrowed_words(*given.quantised, given.grid.name);
+    if (has_f32_scales(request.recipe)) {
+        const std::string role = concat("the scales of ", given.grid.name);
+        attach_f32_scales(grid_over(given.quantised->scales, Dtype::f32, role), result.words);
+    }
+    return result;
+}
+
 /// `block` counts the elements of the array that share a scale.
-Converted convert(const Given& given, const GemmRequest& request, std::size_t block,
+Converted convert(const Given& given, const GemmRequest& request, std::size_t block, std::size_t k,
                   const GemmOptions& options, std::vector<std::string>& warnings) {
+    if (given.quantised != nullptr) return take_quantised(given, request, block);
     const Workers workers = workers_for(options, given.is_b ? "converting B" : "converting A");
     const Converter converter(request, options, workers, warnings);
-    if (!given.scales && !given.packed) {
+    if (!given.scales && (!given.packed || has_f32_scales(request.recipe))) {
         return converter.operand(given.grid, given.type, given.is_b, block, given.tensor_scale);
     }
     Converted result;
@@ -147,8 +191,13 @@ Converted convert(const Given& given, const GemmRequest& request, std::size_t bl
     }
     words.tensor_scale = given.tensor_scale;
     if (!given.scales) return result;
-    words.scale_type = *request.operation.scale_type;
     words.block = block;
+    if (request.recipe && has_f32_scales(request.recipe)) {
+        attach_f32_scales(
+            shaped_f32_scales(*request.recipe, *given.scales, given.is_b, given.lines(), k), words);
+        return result;
+    }
+    words.scale_type = *request.operation.scale_type;
     if (!given.interleaved) {
         words.scales = converter.scales(*given.scales, words.scale_type, {});
         return result;
@@ -171,8 +220,10 @@ Converted convert(const Given& given, const GemmRequest& request, std::size_t bl
 Request whole_request(const GemmRequest& request, const GemmInputs& inputs) {
     Request whole(request.operation, inputs.stored_a.elements.view,
                   inputs.b.words.elements.view.transposed(), inputs.c.words.elements.view, {});
-    whole.scale_a = inputs.stored_a.scales.view;
-    whole.scale_b = inputs.b.words.scales.view;
+    if (request.operation.scale_type) {
+        whole.scale_a = inputs.stored_a.scales.view;
+        whole.scale_b = inputs.b.words.scales.view;
+    }
     whole.metadata = inputs.metadata.view;
     whole.target = request.target;
     whole.datapath = request.datapath;
@@ -200,7 +251,8 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
     }
     for (const Given* given : {&a, &b}) {
         // Before the shapes, which mislead if bfloat16 values were taken for packed words.
-        if (operation.scale_type && !given->scales) require_floats(given->grid);
+        if (operation.scale_type && !given->scales && given->quantised == nullptr)
+            require_floats(given->grid);
     }
     require_depths(a, b, metadata.has_value());
     naming(concat(a.grid.name, " times ", b.grid.name), [&] {
@@ -214,8 +266,10 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
 
     GemmInputs inputs;
     std::vector<std::string>& warnings = inputs.warnings;
-    const std::size_t block = scale_block_k(operation);
-    inputs.a = convert(a, request, metadata ? block / 2 : block, options, warnings);
+    const std::size_t block = request.recipe && has_f32_scales(request.recipe)
+                                  ? f32_block_k(*request.recipe, k)
+                                  : scale_block_k(operation);
+    inputs.a = convert(a, request, metadata ? ceil_div(block, 2) : block, k, options, warnings);
     inputs.stored_a = inputs.a.words;
     if (metadata) {
         inputs.metadata = to_words(*metadata, Format::s32, workers_for(options, "converting A"));
@@ -230,7 +284,7 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
             inputs.metadata = Words(std::move(half.metadata));
         });
     }
-    inputs.b = convert(b, request, block, options, warnings);
+    inputs.b = convert(b, request, block, k, options, warnings);
     if (c) {
         const Format type = c->holds_floats() ? c_value_type(operation, is_scaled_in_f32(request))
                                               : operation.d_type;

@@ -24,7 +24,7 @@ struct GemmInputs {
 
 /// Whether A x B is multiplied by a factor even without a tensor scale of NVFP4.
 inline bool is_scaled_in_f32(const GemmRequest& request) {
-    return request.alpha || request.recipe == Recipe::per_tensor;
+    return request.alpha || (request.recipe && request.recipe != Recipe::cast);
 }
 
 /// What floats in C are rounded to. After a factor, C is added in f32 and not in the accumulator.

@@ -5,26 +5,46 @@
 
 #include "core/support/text.h"
 #include "gemm/blocks.h"
+#include "gemm/f32_scales.h"
 
 namespace tcgen05 {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<std::string_view, 2> recipe_names{"cast", "per_tensor"};
+constexpr std::array<std::string_view, 4> recipe_names{"cast", "per_tensor", "per_row",
+                                                       "per_block"};
+constexpr std::array<std::string_view, 2> scale_rounding_names{"down", "up"};
 
 constexpr std::string_view or_cast = R"(recipe="cast" (--recipe cast) to accept the loss)";
 
-/// Why one scale for each operand cannot serve the operation, or null if it can.
-const char* per_tensor_obstacle(const Operation& operation) {
-    if (operation.scale_type) return "has block scales of its own";
-    if (info(operation.a_type).exponent_bits == 8) return "has the range of f32 already";
-    if (operation.d_type == Format::f16)
-        return "has an f16 accumulator, which scaled operands overflow";
-    return nullptr;
+/// Why a recipe's scales cannot serve the type, or null if they can.
+const char* scaling_obstacle(Format type) {
+    if (type == Format::ue8m0 || type == Format::ue4m3) return "is a type of scales";
+    if (type == Format::s32) return "is a type of sums";
+    return info(type).exponent_bits == 8 ? "has the range of f32 already" : nullptr;
 }
 
-std::string advice_on_cast(const Operation& operation) {
-    if (per_tensor_obstacle(operation) != nullptr) return concat(". Rescale it, or use ", or_cast);
+const char* scaling_obstacle(const Operation& operation) {
+    if (operation.scale_type) return "has block scales of its own";
+    if (operation.d_type == Format::f16)
+        return "has an f16 accumulator, which scaled operands overflow";
+    return scaling_obstacle(operation.a_type);
+}
+
+/// `subject` is an operation or a type.
+template <typename Subject>
+void require_scalable(std::optional<Recipe> recipe, const Subject& subject) {
+    if (!recipe || recipe == Recipe::cast) return;
+    const std::string_view recipe_name = name(*recipe);
+    if (const char* obstacle = scaling_obstacle(subject)) {
+        fail(ErrorCode::operation, "recipe is ", recipe_name, ", but ", name(subject), ' ',
+             obstacle);
+    }
+}
+
+template <typename Subject>
+std::string advice_on_cast(const Subject& subject) {
+    if (scaling_obstacle(subject) != nullptr) return concat(". Rescale it, or use ", or_cast);
     return concat(R"(. Use gemm's recipe="per_tensor" (--recipe per_tensor) to scale it, or )",
                   or_cast);
 }
@@ -40,6 +60,25 @@ bool are_in_range(const ScaledWords& words) {
         }
     }
     return true;
+}
+
+/// f32 words as PTX's cvt.rna.tf32.f32 rounds them.
+Words to_tf32_ties_away(const View& floats, const Workers& workers) {
+    constexpr std::uint32_t dropped = 0x1fff;
+    constexpr std::uint32_t infinity = 0x7f800000;
+    const std::uint32_t nan = encode(Format::tf32, std::nan(""));
+    Matrix result(Format::tf32, floats.rows, floats.columns);
+    const MutableView words = result;
+    workers.run_rows(words.rows, words.columns, [&](std::size_t first, std::size_t end) {
+        for (std::size_t row = first; row < end; ++row) {
+            for (std::size_t column = 0; column < words.columns; ++column) {
+                const std::uint32_t word = floats.get(row, column);
+                const bool is_nan = (word & low_bits(31)) > infinity;
+                words.set(row, column, is_nan ? nan : (word + (dropped + 1) / 2) & ~dropped);
+            }
+        }
+    });
+    return Words(std::move(result));
 }
 
 bool is_same_value(double left, double right) {
@@ -77,16 +116,37 @@ Recipe parse_recipe(std::string_view text) {
     return parse_enum<Recipe>(recipe_names, text, ErrorCode::value, "recipe");
 }
 
+std::string_view name(ScaleRounding rounding) {
+    return row_of(scale_rounding_names, rounding, ErrorCode::value, "scale_rounding");
+}
+
+ScaleRounding parse_scale_rounding(std::string_view text) {
+    return parse_enum<ScaleRounding>(scale_rounding_names, text, ErrorCode::value,
+                                     "scale_rounding");
+}
+
+void require_recipe(std::optional<Recipe> recipe, Format element_type) {
+    require_scalable(recipe, element_type);
+}
+
+void require_faithful_cast(const Grid& floats, const ScaledWords& words, const Workers& workers) {
+    const ConversionLoss loss = measure_loss(floats, words, workers);
+    const std::string advice = advice_on_cast(words.type);
+    require_no_clipping(loss, floats, words.type, advice);
+    require_little_underflow(loss, floats, words, advice);
+}
+
 void require_recipe(const GemmRequest& request) {
-    const char* obstacle = per_tensor_obstacle(request.operation);
-    if (request.recipe == Recipe::per_tensor && obstacle != nullptr) {
-        fail(ErrorCode::operation, "recipe is per_tensor, but ", name(request.operation), ' ',
-             obstacle);
+    require_scalable(request.recipe, request.operation);
+    if (request.scale_rounding && request.operation.scale_type != Format::ue8m0) {
+        fail(ErrorCode::operation, "scale_rounding is ", name(*request.scale_rounding), ", but ",
+             name(request.operation), " has no ue8m0 scales to round");
     }
     const Rounding rounding = request.tf32_rounding;
-    if (rounding != Rounding::toward_zero && rounding != Rounding::nearest_even) {
+    if (rounding != Rounding::toward_zero && rounding != Rounding::nearest_even &&
+        rounding != Rounding::nearest_away) {
         fail(ErrorCode::value, "tf32_rounding is ", name(rounding),
-             ", but must be toward_zero or nearest_even");
+             ", but must be toward_zero, nearest_even or nearest_away");
     }
 }
 
@@ -104,10 +164,12 @@ Converted Converter::cast(const Grid& grid, Format type, bool is_b) const {
     require_numbers(grid, type);
     Converted result;
     result.words.type = type;
+    const Rounding rounding = type == Format::tf32 && grid.holds_floats() ? request_.tf32_rounding
+                                                                          : Rounding::nearest_even;
     // A kernel hands the tensor core f32 words, and the tensor core cuts them.
-    const bool is_cut = type == Format::tf32 && request_.tf32_rounding == Rounding::toward_zero;
-    const Words words =
-        to_words(grid, is_cut && grid.holds_floats() ? Format::f32 : type, workers_);
+    const bool is_cut = rounding == Rounding::toward_zero;
+    Words words = to_words(grid, rounding == Rounding::nearest_even ? type : Format::f32, workers_);
+    if (rounding == Rounding::nearest_away) words = to_tf32_ties_away(words.view, workers_);
     result.words.elements = is_b ? words.transposed() : words;
     if (grid.holds_floats() && grid.format != type) {
         result.conversion = is_cut ? Conversion::cut : Conversion::rounded;
@@ -136,20 +198,29 @@ ConversionLoss Converter::account_for_cast(Converted& converted) const {
     return loss;
 }
 
-Converted Converter::scale(const Grid& lines, Format type, std::size_t block,
+Converted Converter::scale(const Grid& lines, Format type, bool is_b, std::size_t block,
                            std::optional<float> tensor_scale) const {
-    const Format scale_type = request_.operation.scale_type.value_or(Format::ue8m0);
-    Quantised quantised = block != 0
-                              ? quantise({type, scale_type, block}, lines, tensor_scale, workers_)
-                              : quantise_per_tensor(type, lines, tensor_scale, workers_);
-    Converted result{
-        {Words(std::move(quantised.elements)), type, Words(std::move(quantised.scales)), scale_type,
-         block, quantised.tensor_scale},
-        Conversion::quantised,
-        lines,
-        {}};
+    const bool is_native = request_.operation.scale_type.has_value();
+    const Format scale_type = request_.operation.scale_type.value_or(Format::f32);
+    Quantised quantised;
+    if (is_native) {
+        const ScaleRounding rounding = request_.scale_rounding.value_or(ScaleRounding::down);
+        quantised = quantise({type, scale_type, block, rounding}, lines, tensor_scale, workers_);
+    } else if (request_.recipe && has_f32_scales(request_.recipe)) {
+        quantised = quantise_f32_blocks(*request_.recipe, type, lines, is_b, block, workers_);
+    } else {
+        quantised = quantise_per_tensor(type, lines, tensor_scale, workers_);
+    }
+    const Words scales = quantised.block_rows == 1
+                             ? Words(std::move(quantised.scales))
+                             : scales_by_line(quantised.scales, lines.rows(), quantised.block_rows);
+    Converted result{{Words(std::move(quantised.elements)), type, scales, scale_type, block,
+                      quantised.tensor_scale},
+                     Conversion::quantised,
+                     lines,
+                     {}};
     // There is no loss to check if we chose the block scales and they stayed in range.
-    if (block != 0 && !tensor_scale && !options_.measure_error && are_in_range(result.words)) {
+    if (is_native && !tensor_scale && !options_.measure_error && are_in_range(result.words)) {
         return result;
     }
     const ConversionLoss loss = measure_loss(lines, result.words, workers_);
@@ -161,7 +232,7 @@ Converted Converter::scale(const Grid& lines, Format type, std::size_t block,
                                    " vectors along K become zero"));
     }
     judge([&] {
-        const std::string way_on = block != 0 ? concat(", or use ", or_cast) : "";
+        const std::string way_on = is_native ? concat(", or use ", or_cast) : "";
         if (tensor_scale) {
             const std::string advice = concat(
                 ". Its tensor scale, ", *tensor_scale, ", does not suit it. A tensor scale ",
@@ -181,8 +252,13 @@ Converted Converter::scale(const Grid& lines, Format type, std::size_t block,
 Converted Converter::operand(const Grid& grid, Format type, bool is_b, std::size_t block,
                              std::optional<float> tensor_scale) const {
     const bool holds_elements = !grid.holds_floats() || grid.format == type;
+    if (request_.recipe && has_f32_scales(request_.recipe) && holds_elements) {
+        fail(ErrorCode::value, grid.name, " holds ready ", name(type), " elements, so ",
+             name(*request_.recipe), " needs their scales in ", is_b ? "scale_b" : "scale_a",
+             ". To have them quantised, give them as float32 values");
+    }
     if (block != 0 || (request_.recipe == Recipe::per_tensor && !holds_elements)) {
-        return scale(is_b ? grid.transposed() : grid, type, block, tensor_scale);
+        return scale(is_b ? grid.transposed() : grid, type, is_b, block, tensor_scale);
     }
     Converted result = cast(grid, type, is_b);
     if (result.floats) {
@@ -208,7 +284,8 @@ Converted Converter::elements(const Grid& grid, Format type, bool is_b) const {
     require_exact(
         grid, is_b ? words.transposed() : words, type,
         concat(". With block scales, the elements must already be quantised. ",
-               "To have these values quantised, leave the scales out. Otherwise use ", or_cast),
+               "To have these values quantised, leave the scales out",
+               has_f32_scales(request_.recipe) ? "" : concat(". Otherwise use ", or_cast)),
         workers_);
     return result;
 }

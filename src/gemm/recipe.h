@@ -22,6 +22,9 @@ struct Converted {
 
 /// Throws if the recipe does not suit the operation.
 void require_recipe(const GemmRequest& request);
+void require_recipe(std::optional<Recipe> recipe, Format element_type);
+/// Throws if rounding `floats` to `words` lost more than `gemm` accepts without a recipe.
+void require_faithful_cast(const Grid& floats, const ScaledWords& words, const Workers& workers);
 
 /// Converts the arrays of one request. Its errors name the array.
 class Converter {
@@ -48,7 +51,7 @@ private:
     Converted cast(const Grid& grid, Format type, bool is_b) const;
     /// Measures what `cast` lost.
     ConversionLoss account_for_cast(Converted& converted) const;
-    Converted scale(const Grid& lines, Format type, std::size_t block,
+    Converted scale(const Grid& lines, Format type, bool is_b, std::size_t block,
                     std::optional<float> tensor_scale) const;
 
     const GemmRequest& request_;

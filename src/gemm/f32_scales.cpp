@@ -1,0 +1,212 @@
+#include "gemm/f32_scales.h"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/support/text.h"
+
+namespace tcgen05 {
+namespace {
+
+float float_of_word(std::uint32_t word) {
+    float value = 0;
+    std::memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+std::uint32_t word_of_float(float value) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+std::vector<float> scales_of_block(const View& scales, std::size_t block, std::size_t first_line,
+                                   std::size_t lines) {
+    std::vector<float> values(lines);
+    for (std::size_t i = 0; i < lines; ++i) {
+        values[i] = float_of_word(scales.get(first_line + i, block));
+    }
+    return values;
+}
+
+bool is_block_of_zeros(const ScaledWords& words, std::size_t line, std::size_t block) {
+    const View& elements = words.elements.view;
+    const std::size_t end = std::min((block + 1) * words.block, elements.columns);
+    for (std::size_t at = block * words.block; at < end; ++at) {
+        if (decode(words.type, elements.get(line, at) & low_bits(info(words.type).bits)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void add_scaled_row(float a_scale, const float* b_scales, const float* piece, float* sums,
+                    std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+        sums[i] = std::fma(a_scale * b_scales[i], piece[i], sums[i]);
+    }
+}
+
+}  // namespace
+
+Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& lines, bool is_b,
+                              std::size_t block_k, const Workers& workers) {
+    Quantised result;
+    result.element_type = element_type;
+    result.recipe = recipe;
+    result.block_rows = recipe == Recipe::per_block && is_b ? recipe_block : 1;
+    result.block_k = block_k;
+    result.elements = Matrix(element_type, lines.rows(), lines.columns());
+    result.scales = Matrix(Format::f32, ceil_div(lines.rows(), result.block_rows),
+                           f32_blocks(recipe, lines.columns(), block_k));
+    const auto top = static_cast<float>(largest_finite(element_type));
+    const bool has_nan = info(element_type).specials != Specials::none;
+    const Values values(lines);
+    const auto quantise_block = [&](std::size_t band, std::size_t block) {
+        const auto each_value = [&](auto action) {
+            const std::size_t end_row = std::min((band + 1) * result.block_rows, lines.rows());
+            const std::size_t end = std::min((block + 1) * block_k, lines.columns());
+            for (std::size_t row = band * result.block_rows; row < end_row; ++row) {
+                for (std::size_t at = block * block_k; at < end; ++at) {
+                    action(row, at, static_cast<float>(values(row, at)));
+                }
+            }
+        };
+        float amax = 0;
+        each_value([&](std::size_t, std::size_t, float value) {
+            if (std::isfinite(value)) {
+                amax = std::max(amax, std::abs(value));
+            } else if (!has_nan) {
+                fail(ErrorCode::value, lines.name, " holds ", value, ", which ", name(element_type),
+                     " cannot represent");
+            }
+        });
+        const float scale = amax / top > 0 ? amax / top : 1;
+        result.scales.set(band, block, word_of_float(scale));
+        each_value([&](std::size_t row, std::size_t at, float value) {
+            const Overflow overflow = std::isfinite(value) ? Overflow::saturate : Overflow::special;
+            result.elements.set(row, at, encode(element_type, value / scale, overflow));
+        });
+    };
+    workers.run_rows(result.scales.rows(), result.block_rows * lines.columns(),
+                     [&](std::size_t first, std::size_t end) {
+                         for (std::size_t block = 0; block < result.scales.columns(); ++block) {
+                             for (std::size_t band = first; band < end; ++band) {
+                                 quantise_block(band, block);
+                             }
+                         }
+                     });
+    return result;
+}
+
+Words scales_by_line(const View& scales, std::size_t lines, std::size_t block_rows) {
+    Matrix copy(Format::f32, lines, scales.columns);
+    const MutableView words = copy;
+    for (std::size_t line = 0; line < lines; ++line) {
+        const std::size_t row = line / block_rows;
+        for (std::size_t block = 0; block < scales.columns; ++block) {
+            words.set(line, block, scales.get(row, block));
+        }
+    }
+    return Words(std::move(copy));
+}
+
+Grid shaped_f32_scales(Recipe recipe, const Grid& scales, bool is_b, std::size_t lines,
+                       std::size_t k) {
+    if (!scales.holds_floats()) {
+        fail(ErrorCode::value, scales.name, " holds integers, but the scales of ", name(recipe),
+             " must be floats");
+    }
+    const char letter = is_b ? 'N' : 'M';
+    if (recipe == Recipe::per_row) {
+        if (scales.rows() == lines && scales.columns() == 1) return scales;
+        if (scales.rows() == 1 && scales.columns() == lines) return scales.transposed();
+        fail(ErrorCode::shape, scales.describe(), ", but under per_row must be ", lines, " x 1 (",
+             letter, " x 1)");
+    }
+    const std::size_t bands = ceil_div(lines, recipe_block);
+    const std::size_t blocks = ceil_div(k, recipe_block);
+    const auto fits = [&](const Grid& grid) {
+        return (grid.rows() == lines || grid.rows() == bands) && grid.columns() == blocks;
+    };
+    if (fits(scales)) return scales;
+    fail(ErrorCode::shape, scales.describe(), ", but under per_block must be ", lines, " x ",
+         blocks, " (", letter, " x blocks of 128) or ", bands, " x ", blocks,
+         " (a row for each 128 of ", letter, ')',
+         fits(scales.transposed()) ? ". Is it transposed?" : "");
+}
+
+void attach_f32_scales(const Grid& scales, ScaledWords& words) {
+    const std::size_t lines = words.elements.view.rows;
+    const std::size_t block_rows = scales.rows() == lines ? 1 : recipe_block;
+    const Words rounded = to_words(scales, Format::f32, Workers{});
+    for (std::size_t row = 0; row < scales.rows(); ++row) {
+        for (std::size_t block = 0; block < scales.columns(); ++block) {
+            const float scale = float_of_word(rounded.view.get(row, block));
+            if (scale > 0 && std::isfinite(scale)) continue;
+            // A quantiser that does not clamp amax gives a block of zeros the scale 0.
+            bool is_harmless = scale == 0;
+            const std::size_t end = std::min((row + 1) * block_rows, lines);
+            for (std::size_t line = row * block_rows; is_harmless && line < end; ++line) {
+                is_harmless = is_block_of_zeros(words, line, block);
+            }
+            if (is_harmless) continue;
+            fail_at(scales, row, block,
+                    Error(ErrorCode::value,
+                          concat("the scale is ", scale, " in f32, but must be positive and finite",
+                                 scale == 0 ? " unless its elements are all zero" : "")));
+        }
+    }
+    words.scale_type = Format::f32;
+    words.scales = block_rows == 1 ? rounded : scales_by_line(rounded.view, lines, block_rows);
+}
+
+void F32Scales::require_products_in_range() const {
+    const auto largest = [](const View& scales, std::size_t block) {
+        float most = 0;
+        for (const float scale : scales_of_block(scales, block, 0, scales.rows)) {
+            most = std::max(most, scale);
+        }
+        return double{most};
+    };
+    double product = 0;
+    for (std::size_t block = 0; block < a_.columns; ++block) {
+        product = std::max(product, largest(a_, block) * largest(b_, block));
+    }
+    if (product == 0 || std::isnormal(static_cast<float>(product))) return;
+    fail(ErrorCode::value, "the largest product of a scale of A and one of B is ", product,
+         ", which is outside the normal range of f32. Rescale the operands");
+}
+
+void F32Scales::scale_sums(const Tile& tile, std::vector<float>& sums) const {
+    const DefaultFloatMode mode;
+    const std::vector<float> b = scales_of_block(b_, 0, tile.column, tile.width);
+    float* sum = sums.data();
+    for (const float a : scales_of_block(a_, 0, tile.row, tile.height)) {
+        for (std::size_t i = 0; i < b.size(); ++i) sum[i] = sum[i] * a * b[i];
+        sum += b.size();
+    }
+}
+
+std::vector<float> F32Scales::scaled_pieces(Format accumulator, const Tile& tile, std::size_t k,
+                                            const MultiplyPiece& multiply) const {
+    Matrix piece(accumulator, tile.height, tile.width);
+    std::vector<float> sums(tile.height * tile.width);
+    std::vector<float> values(tile.width);
+    for (std::size_t block = 0; block < a_.columns; ++block) {
+        const std::size_t first = block * recipe_block;
+        multiply(first, std::min(recipe_block, k - first), View(), piece);
+        const DefaultFloatMode mode;
+        const std::vector<float> a = scales_of_block(a_, block, tile.row, tile.height);
+        const std::vector<float> b = scales_of_block(b_, block, tile.column, tile.width);
+        for (std::size_t row = 0; row < tile.height; ++row) {
+            std::fill(values.begin(), values.end(), -0.0F);
+            add_piece(piece.view().block(row, 0, 1, tile.width), accumulator, values);
+            add_scaled_row(a[row], b.data(), values.data(), &sums[row * tile.width], tile.width);
+        }
+    }
+    return sums;
+}
+
+}  // namespace tcgen05
