@@ -1,5 +1,6 @@
 // A configuration crosses as a handle, and a timing as JSON.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -9,6 +10,7 @@
 #include "bindings.h"
 #include "core/arithmetic/names.h"
 #include "io/config_json.h"
+#include "io/csv.h"
 #include "io/timing_json.h"
 #include "machine/parameters.h"
 #include "machine/presets.h"
@@ -70,6 +72,18 @@ void bind_timing(nb::module_& module) {
         .def("set_preset", [](ModelConfig& self,
                               std::string_view preset) { set_preset(self, parse_preset(preset)); })
         .def("json", io::format_config)
+        .def("target",
+             [](const ModelConfig& self, std::string_view arch, std::string_view instruction) {
+                 const Target target = target_on(self.timing.preset, arch, instruction);
+                 return std::pair(name(target.arch),
+                                  target.instruction_named ? name(target.instruction) : "");
+             })
+        .def("timing_label",
+             [](const ModelConfig& self, std::string_view operation, std::string_view arch,
+                std::string_view instruction) {
+                 return timing_label(
+                     required_timing(self, parse_operation(operation), arch, instruction));
+             })
         .def("hidden_preset_warning",
              [](const ModelConfig& self, std::string_view preset) {
                  return hidden_preset_warning(self, parse_preset(preset));
@@ -77,6 +91,7 @@ void bind_timing(nb::module_& module) {
         .def("module_key_warning", [](const ModelConfig& self, bool launch) {
             return module_key_warning(self, launch ? Runs::kernels : Runs::mmas);
         });
+    module.def("csv_text", io::csv_text);
     module.def("parse_config",
                [](std::string_view json) { return io::format_config(io::parse_config(json)); });
     module.def("instruction_timing", time_instruction, "operation"_a, "m"_a, "n"_a, "cta_group"_a,

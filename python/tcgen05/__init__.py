@@ -72,7 +72,7 @@ __all__ = [
     "unpack",
 ]
 
-_SUBMODULES = ("pto", "tosa", "triton")
+_SUBMODULES = ("pto", "torch", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
     "named check"
@@ -80,6 +80,7 @@ _PARTS = (
 
 if _TYPE_CHECKING:
     from . import pto as pto
+    from . import torch as torch
     from . import tosa as tosa
     from . import triton as triton
     from ._check import CheckResult, check

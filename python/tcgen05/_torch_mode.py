@@ -1,0 +1,212 @@
+"""The dispatch mode behind `tcgen05.torch`, which sees every operator that a thread runs."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple, NoReturn
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from ._arrays import DTYPES
+from ._torch_names import Names, Place
+from ._torch_plans import Plan, Plans
+from ._torch_products import TYPES, Product, Weights, difference, read_product
+from ._torch_report import Launch, Records, Tally
+
+#: Operators that multiply matrices, by their names. The first match says why one is not taken.
+_PRODUCTS = {
+    r".*(reorder|prepack|flatten_weight).*": None,
+    r".*(attention|transformer).*": "fused attention",
+    r".*conv(?!ert).*": "a convolution",
+    r".*(rnn|lstm|gru)(_.*)?": "a recurrent cell",
+    r"(add)?mv_?|v?dot|addr_?": "a product with a vector",
+    r"_int_mm|.*(int\d|quant).*(mm|matmul).*": "quantised by PyTorch",
+    r"_?linalg_(?!vector_norm|cross|check).*|cholesky.*|ormqr|triangular_solve": "linear algebra",
+    r".*(mm|matmul|(?<![a-z])linear)(_(?!.*1d).*)?|_trilinear|_cdist_forward|_euclidean_dist": (
+        "not a product that emulate takes"
+    ),
+}
+#: Libraries of operators that multiply nothing.
+_HARMLESS = ("profiler", "prim", "c10d", "_c10d_functional")
+_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_emulating: set[int] = set()  # Threads.
+
+
+class _Operator(NamedTuple):
+    name: str
+    reason: str | None  #: None if it is no product.
+    is_composite: bool
+    writes: tuple[tuple[int, str], ...]  #: The positions and names of arguments.
+
+
+@functools.cache
+def _describe(func: Any) -> _Operator:
+    name = func.overloadpacket.__name__
+    if func.namespace == "aten":
+        reason = next((why for names, why in _PRODUCTS.items() if re.fullmatch(names, name)), None)
+    else:
+        name = f"{func.namespace}::{name}"
+        reason = None if func.namespace in _HARMLESS else "an operator that may hide a product"
+
+    def has_kernel(key: Any) -> bool:
+        known = torch._C._dispatch_has_kernel(func.name())
+        return bool(known and torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), key))
+
+    writes = tuple(
+        (position, argument.name)
+        for position, argument in enumerate(func._schema.arguments)
+        if argument.alias_info and argument.alias_info.is_write
+    )
+    is_composite = has_kernel(_COMPOSITE) and not has_kernel(torch._C.DispatchKey.CPU)
+    return _Operator(name, reason, is_composite, writes)
+
+
+def _tensors(values: Any) -> list[Any]:
+    return [value for value in values if isinstance(value, torch.Tensor)]
+
+
+def _refuse_backward(_: object = None) -> NoReturn:
+    raise RuntimeError(
+        "tcgen05.torch.emulate is for inference only: there is no backward pass inside it, "
+        "or through what it computed"
+    )
+
+
+class Mode(TorchDispatchMode):  # type: ignore[misc]
+    def __init__(self, plans: Plans, records: Records, model: Any, measure_error: bool) -> None:
+        super().__init__()
+        self._plans, self._records, self._measure_error = plans, records, measure_error
+        self._names, self._weights = Names(model), Weights()
+        if model is not None:
+            plans.require_known(self._names.known)
+
+    @contextlib.contextmanager
+    def installed(self) -> Iterator[None]:
+        thread = threading.get_ident()
+        if thread in _emulating:
+            raise RuntimeError("emulate is already in force: use `layers` to mix operations")
+        with contextlib.ExitStack() as exits:
+            _emulating.add(thread)
+            exits.callback(_emulating.remove, thread)
+            exits.callback(self._weights.clear)
+            # nn.Transformer's fast path would fuse its linear layers out of sight.
+            if torch.backends.mha.get_fastpath_enabled():
+                torch.backends.mha.set_fastpath_enabled(False)
+                exits.callback(torch.backends.mha.set_fastpath_enabled, True)
+            watch = torch.nn.modules.module.register_module_forward_pre_hook(self._watch_threads)
+            exits.callback(watch.remove)
+            # Nothing is saved for a backward pass, so one fails even after the block.
+            exits.enter_context(
+                torch.autograd.graph.saved_tensors_hooks(lambda _: None, _refuse_backward)
+            )
+            exits.enter_context(self)
+            yield
+        self._plans.require_known(self._names.known)
+        self._plans.warn_of_unused()
+
+    def _watch_threads(self, module: Any, args: Any) -> None:
+        """A mode sees one thread. Of the others, only the calls of modules can be seen."""
+        if threading.get_ident() in _emulating or isinstance(module, torch.nn.Embedding):
+            return
+        if any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
+            self._skip(self._names.place(), "forward", args, "on another thread")
+
+    def _skip(self, place: Place, function: str, args: Any, reason: str) -> None:
+        shapes = tuple(() if each.is_nested else tuple(each.shape) for each in _tensors(args))
+        self._records.left[place.label, function, shapes, reason] += 1
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if any(each is not torch.Tensor for each in types):
+            return NotImplemented  # The subclass goes first, and the mode sees what it does.
+        operator = _describe(func)
+        # Under inference_mode, linear and matmul arrive whole.
+        if operator.is_composite and not any(each.is_nested for each in _tensors(args)):
+            with self:
+                return func._op_dk(_COMPOSITE, *args, **kwargs)
+        if operator.reason:
+            result = self._multiply(func, operator, args, kwargs)
+        else:
+            result = func(*args, **kwargs)
+        for position, name in operator.writes:
+            written = args[position] if position < len(args) else kwargs.get(name)
+            for tensor in written if isinstance(written, list | tuple) else [written]:
+                self._weights.forget(tensor)
+        return result
+
+    def _multiply(self, func: Any, operator: _Operator, args: Any, kwargs: Any) -> Any:
+        if torch._C._current_graph_task_id() != -1:
+            _refuse_backward()
+        product = read_product(operator.name, args, kwargs)
+        reason = product.why_not() if product else operator.reason
+        out = args[0] if operator.name.endswith("_") else kwargs.get("out")
+        if product and out is not None and out.dtype != product.dtype:
+            reason = "mixed types"
+        if product is None or reason:
+            place = self._names.place()
+            self._plans.choose(place.names)  # Its name was not in vain.
+        elif 0 in product.a.shape or 0 in product.b.shape:  # Nothing is multiplied.
+            return func(*args, **kwargs)
+        else:
+            place = self._names.place([("b", product.b), ("a", product.a)])
+            plan = self._plans.choose(place.names)
+            if isinstance(plan, Plan):
+                d, tally = self._take(operator.name, product, plan, place)
+                if out is None:
+                    self._compare(d, tally, func, args, kwargs)
+                    return d
+                if "out" in kwargs:
+                    self._compare(d, tally, func, args, kwargs | {"out": torch.empty_like(d)})
+                    out.resize_(d.shape)
+                else:
+                    self._compare(d, tally, func, (out.clone(), *args[1:]), kwargs)
+                return out.copy_(d)
+            reason = plan
+        result = func(*args, **kwargs)
+        self._skip(place, operator.name, args, str(reason))
+        return result
+
+    def _take(self, function: str, product: Product, plan: Plan, place: Place) -> tuple[Any, Tally]:
+        shape = *product.a.shape[:-1], product.b.shape[-1]
+        product = product.folded()
+        try:
+            d = product.compute(plan, self._weights, place.weights)
+        except ValueError as error:
+            raise ValueError(f"{function} in {place.label}: {error}") from None
+        *batch, m, k = product.a.shape
+        if scaling := product.scales and product.scaling():
+            operation, rules = scaling["op"], (scaling.get("recipe"), None)
+            k *= 2 if operation.a_type == "e2m1" else 1
+        else:
+            operation, rules = plan.operation, (plan.recipe, plan.scale_rounding)
+        quantises = not scaling and DTYPES[operation.a_type].itemsize == 1
+        sizes = m, shape[-1], k, batch[0] if batch else 1
+        launch = Launch(
+            place.label,
+            function,
+            *sizes,
+            operation.name,
+            *rules,
+            TYPES[product.dtype],
+            place.weights,
+            quantises,
+        )
+        tally = self._records.taken.setdefault(launch, Tally(plan))
+        tally.calls += 1
+        return d.view(shape), tally
+
+    def _compare(self, d: Any, tally: Tally, func: Any, args: Any, kwargs: Any) -> None:
+        if not self._measure_error:
+            return
+        try:
+            native = func(*args, **kwargs)
+        except (RuntimeError, ValueError):
+            if func.overloadpacket is torch.ops.aten._scaled_mm:  # The CPU lacks most scalings.
+                return
+            raise
+        tally.add_error(*difference(d, native))
