@@ -37,6 +37,7 @@ nanobind_add_module(tcgen05_extension NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
     bindings/launch.cpp
     bindings/products.cpp
     bindings/pto.cpp
+    bindings/quantise.cpp
     bindings/timing.cpp
     bindings/tosa.cpp
     bindings/module.cpp)

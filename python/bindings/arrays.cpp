@@ -91,8 +91,7 @@ std::optional<Tensor> import_dlpack(nb::handle capsule) {
 auto operation_fields(Name text) {
     const Operation op = parse_operation(text);
     return std::tuple(name(op.kind), name(op.a_type), name(op.b_type), name(op.d_type),
-                      op.scale_type ? OptionalName(name(*op.scale_type)) : std::nullopt,
-                      op.scale_vec, op.sparse, op.saturate);
+                      optional_name(op.scale_type), op.scale_vec, op.sparse, op.saturate);
 }
 
 std::map<std::string, std::size_t> sizes(Name text, std::size_t k) {
@@ -132,15 +131,6 @@ void decode_items(Name text, const Items& items,
         fail(ErrorCode::shape, "there must be one value for each word");
     }
     without_gil([&] { decode(format, words.view, values.data()); });
-}
-
-auto quantise_items(Name element_type, Name scale_type, std::size_t block, const Items& values,
-                    std::optional<float> tensor_scale, unsigned threads) {
-    const BlockFormat format{parse_format(element_type), parse_format(scale_type), block};
-    const Array array = to_array(values);
-    Quantised result = without_gil([&] { return quantise(format, array, tensor_scale, threads); });
-    return std::tuple(to_numpy(std::move(result.elements)), to_numpy(std::move(result.scales)),
-                      result.tensor_scale);
 }
 
 NumpyArray mask_items(Name operation, const Items& values) {
@@ -222,9 +212,13 @@ Array to_array(const Items& items) {
 NumpyArray to_numpy(Matrix matrix) {
     auto held = std::make_unique<Matrix>(std::move(matrix));
     const MutableView words = held->view();
+    return to_numpy(words, owner_of(std::move(held)));
+}
+
+NumpyArray to_numpy(const MutableView& words, nb::handle owner) {
     nb::dlpack::dtype type = nb::dtype<std::uint8_t>();
     type.bits = static_cast<std::uint8_t>(words.container_bits);
-    return {words.data, {words.rows, words.columns}, owner_of(std::move(held)), {}, type};
+    return {words.data, {words.rows, words.columns}, owner, {}, type};
 }
 
 Target to_target(const TargetNames& names) { return parse_target(names.first, names.second); }
@@ -273,8 +267,6 @@ void bind_arrays(nb::module_& module) {
         "datapath"_a, "operation"_a, "target"_a);
     module.def("encode_items", encode_items);
     module.def("decode_items", decode_items, "format"_a, "words"_a, "values"_a.noconvert());
-    module.def("quantise", quantise_items, "element_type"_a, "scale_type"_a, "block"_a, "values"_a,
-               "tensor_scale"_a, "threads"_a);
     module.def("prune_mask", mask_items);
     module.def("compress", compress_items);
     module.def("expand", expand_items);

@@ -14,6 +14,7 @@ void bind_generator(nb::module_& module);
 void bind_launch(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_pto(nb::module_& module);
+void bind_quantise(nb::module_& module);
 void bind_timing(nb::module_& module);
 void bind_tosa(nb::module_& module);
 

@@ -37,10 +37,17 @@ auto without_gil(Action action) {
     return action();
 }
 
+template <typename Value>
+OptionalName optional_name(const std::optional<Value>& value) {
+    return value ? OptionalName(name(*value)) : std::nullopt;
+}
+
 /// The array is valid for as long as the items are.
 Array to_array(const Items& items);
 /// Unsigned words that take over the matrix's memory.
 NumpyArray to_numpy(Matrix matrix);
+/// The same over memory that `owner` keeps alive.
+NumpyArray to_numpy(const MutableView& words, nb::handle owner);
 /// The members of the package's `Vector`.
 using VectorArrays = std::vector<std::optional<NumpyArray>>;
 VectorArrays to_arrays(TestVector vector);

@@ -1,11 +1,14 @@
 // `gemm`, `explain` and `check`, and the core's choice of a call's operation and output type.
 #include <chrono>
 
+#include <nanobind/stl/variant.h>
+
 #include <tcgen05/gemm.h>
 
 #include "conversions.h"
 #include "core/arithmetic/names.h"
 #include "gemm/compare.h"
+#include "gemm/f32_scales.h"
 #include "gemm/infer.h"
 #include "gemm/operands.h"
 #include "verify/judge_json.h"
@@ -52,13 +55,20 @@ GemmRequest with_factor(std::optional<float> alpha, OptionalName recipe) {
     return request;
 }
 
-/// The fields of `ArrayType`.
-using GivenType = std::tuple<std::string, OptionalName, int, Shape>;
+/// The fields of `ArrayType::Origin`, and of `ArrayType`.
+using GivenOrigin = std::tuple<OptionalName, std::size_t, OptionalName>;
+using GivenType = std::tuple<std::string, OptionalName, int, Shape, std::optional<GivenOrigin>>;
 
 std::optional<ArrayType> to_type(const std::optional<GivenType>& given) {
     if (!given) return std::nullopt;
-    const auto& [dtype, format, items, shape] = *given;
-    return ArrayType{dtype, optional_format(format), static_cast<ArrayType::Items>(items), shape};
+    const auto& [dtype, format, items, shape, origin] = *given;
+    ArrayType type{dtype, optional_format(format), static_cast<ArrayType::Items>(items), shape};
+    if (origin) {
+        const auto& [scale_type, block_k, operation] = *origin;
+        type.quantised = {optional_format(scale_type), block_k,
+                          operation ? std::optional(parse_operation(*operation)) : std::nullopt};
+    }
+    return type;
 }
 
 std::string infer_name(const OperationParts& parts, const GivenType& a, const GivenType& b,
@@ -66,11 +76,12 @@ std::string infer_name(const OperationParts& parts, const GivenType& a, const Gi
                        const std::optional<GivenType>& scale_b, const std::optional<GivenType>& c,
                        std::optional<double> c_value, bool packed, bool interleaved,
                        std::optional<float> alpha, OptionalName recipe, bool c_is_accumulator) {
-    const bool scaled = is_scaled_in_f32(with_factor(alpha, recipe));
+    const GemmRequest settings = with_factor(alpha, recipe);
     return name(
         infer_operation(std::apply(to_partial, parts),
                         {*to_type(a), *to_type(b), to_type(scale_a), to_type(scale_b), to_type(c),
-                         c_value, packed, interleaved, scaled, c_is_accumulator}));
+                         c_value, packed, interleaved, is_scaled_in_f32(settings),
+                         has_f32_scales(settings.recipe), c_is_accumulator}));
 }
 
 Name output_type_name(Name operation, std::optional<float> alpha, OptionalName recipe,
@@ -82,11 +93,16 @@ Name output_type_name(Name operation, std::optional<float> alpha, OptionalName r
 }
 
 /// Elements, scales, tensor scale, and whether the elements are packed.
-using GivenOperand = std::tuple<Items, std::optional<Items>, std::optional<float>, bool>;
+using OperandParts = std::tuple<Items, std::optional<Items>, std::optional<float>, bool>;
+using GivenOperand = std::variant<OperandParts, const Quantised*>;
 
 GemmOperand to_operand(const GivenOperand& given, bool interleaved) {
-    const auto& [elements, scales, tensor_scale, packed] = given;
     GemmOperand operand;
+    if (const auto* whole = std::get_if<const Quantised*>(&given)) {
+        operand.quantised = *whole;
+        return operand;
+    }
+    const auto& [elements, scales, tensor_scale, packed] = std::get<OperandParts>(given);
     operand.elements = to_array(elements);
     operand.scales = optional_array(scales);
     operand.scale_layout = interleaved ? ScaleLayout::interleaved : ScaleLayout::row_major;
@@ -180,11 +196,12 @@ auto fields_of(const Losses& losses) {
 auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<Items>& c,
               const std::optional<Items>& metadata, Name operation, const TargetNames& target,
               const GivenDatapath& path, bool interleaved, std::size_t instruction_k, int c_shift,
-              OptionalName recipe, Name tf32_rounding, std::size_t restart_k,
-              std::optional<float> alpha, bool relu, OptionalName out_type, bool measure_error,
-              const std::string& engine, unsigned threads) {
+              OptionalName recipe, OptionalName scale_rounding, Name tf32_rounding,
+              std::size_t restart_k, std::optional<float> alpha, bool relu, OptionalName out_type,
+              bool measure_error, const std::string& engine, unsigned threads) {
     GemmRequest request = to_request(a, b, c, metadata, operation, target, path, interleaved,
                                      instruction_k, c_shift, recipe);
+    if (scale_rounding) request.scale_rounding = parse_scale_rounding(*scale_rounding);
     request.tf32_rounding = parse_rounding(tf32_rounding);
     request.restart_k = restart_k;
     request.alpha = alpha;
@@ -199,7 +216,9 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
                       std::tuple(fields_of(error), fields_of(error.total),
                                  std::vector{fields_of(error.a), fields_of(error.b),
                                              fields_of(error.c), fields_of(error.d)}),
-                      result.engine);
+                      std::tuple(result.engine, optional_name(result.recipe),
+                                 optional_name(result.scale_rounding),
+                                 optional_name(result.tf32_rounding), result.restart_k));
 }
 
 }  // namespace
@@ -214,9 +233,10 @@ void bind_products(nb::module_& module) {
                "out_type"_a.none());
     module.def("gemm", run_gemm, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
                "datapath"_a, "interleaved"_a = false, "instruction_k"_a = 0, "c_shift"_a = 0,
-               "recipe"_a = nb::none(), "tf32_rounding"_a = "toward_zero", "restart_k"_a = 0,
-               "alpha"_a = nb::none(), "relu"_a = false, "out_type"_a = nb::none(),
-               "measure_error"_a = false, "engine"_a = "", "threads"_a = 1);
+               "recipe"_a = nb::none(), "scale_rounding"_a = nb::none(),
+               "tf32_rounding"_a = "toward_zero", "restart_k"_a = 0, "alpha"_a = nb::none(),
+               "relu"_a = false, "out_type"_a = nb::none(), "measure_error"_a = false,
+               "engine"_a = "", "threads"_a = 1);
     module.def("check", check_design, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
                "datapath"_a, "interleaved"_a, "instruction_k"_a, "c_shift"_a, "recipe"_a.none(),
                "actual"_a, "policy"_a, "waive"_a);

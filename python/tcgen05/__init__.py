@@ -47,6 +47,7 @@ __all__ = [
     "datapath",
     "decode",
     "deinterleave_scales",
+    "dequantise",
     "diagnose",
     "encode",
     "engines",
@@ -75,7 +76,7 @@ __all__ = [
 _SUBMODULES = ("pto", "torch", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
-    "named check"
+    "named check quantise"
 )
 
 if _TYPE_CHECKING:
@@ -91,16 +92,7 @@ if _TYPE_CHECKING:
     from ._launch import KernelError, KernelReport, SmStatistics, TensorMap, launch
     from ._layouts import deinterleave_scales, interleave_scales, pack, unpack
     from ._named import NamedDatapath, Standing, named_datapaths, standing
-    from ._numbers import (
-        BlockFormat,
-        Comparison,
-        LetThrough,
-        Quantised,
-        compare,
-        decode,
-        encode,
-        quantise,
-    )
+    from ._numbers import Comparison, LetThrough, compare, decode, encode
     from ._operations import (
         Datapath,
         Operation,
@@ -111,6 +103,7 @@ if _TYPE_CHECKING:
         targets,
     )
     from ._products import ErrorStatistics, GemmError, GemmResult, Losses, gemm, gemm_report, mma
+    from ._quantise import BlockFormat, Quantised, dequantise, quantise
     from ._sparse import SparseMatrix, compress, expand, prune
     from ._timing import GemmTile, GemmTiming, Timing, gemm_timing, instruction_timing
 else:

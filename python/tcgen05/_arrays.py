@@ -1,6 +1,7 @@
 """From whatever the caller holds to NumPy arrays, and between those and the extension."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 
 import ml_dtypes
@@ -8,13 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import choice
+from ._arguments import choice, text
 
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
 
 
+class TorchDtype(Protocol):
+    @property
+    def is_floating_point(self) -> bool: ...
+
+
+#: A format's name, or a dtype of NumPy, ml_dtypes or PyTorch.
+TypeLike: TypeAlias = str | np.dtype[Any] | type | TorchDtype
 Array: TypeAlias = NDArray[Any]
 Input: TypeAlias = ArrayLike | SupportsDLPack
 Items: TypeAlias = tuple[Array, str, str]
@@ -53,6 +61,7 @@ _NARROW_FLOAT_BITS = {DTYPES["e2m1"]: 4, DTYPES["e2m3"]: 6, DTYPES["e3m2"]: 6}
 #: The names of the C++ `Dtype`.
 _ITEM_TYPES = FORMATS | _INTEGERS | {np.dtype(np.float64): "f64", E2M1_PAIRS: "u8"}
 _OTHER_SPELLINGS = {dtype.name: format for dtype, format in FORMATS.items()} | {
+    "float4_e2m1fn_x2": "e2m1",
     "fp32": "f32",
     "fp16": "f16",
     "fp8": "e4m3",
@@ -199,14 +208,39 @@ def holds_signed(array: Array) -> bool:
     return holds_words(array) and array.dtype.kind == "i"
 
 
-def refuse_other_spelling(name: str, value: object) -> None:
-    """Says what this package calls a type that is given as NumPy or PyTorch has it."""
-    spelling = str(getattr(value, "__name__", value)).lower().removeprefix("torch.")
-    if format := _OTHER_SPELLINGS.get(spelling):
-        error = ValueError if isinstance(value, str) else TypeError
-        raise error(f"{name} is {value!r}: write {format!r}")
+def dtype_name(value: object) -> str | None:
+    """Such as "bfloat16", if the value is a dtype of NumPy, ml_dtypes or PyTorch."""
+    if isinstance(value, np.dtype):
+        return value.name
+    if isinstance(value, type) and issubclass(value, np.generic):
+        return value.__name__
+    if (type(value).__module__, type(value).__name__) == ("torch", "dtype"):
+        return str(value).removeprefix("torch.")
+    return None
+
+
+def name_among(types: Mapping[np.dtype[Any], str], value: Any) -> Any:
+    """A front end's name for a dtype. Anything else is returned as it is."""
+    given = dtype_name(value)
+    return next((name for dtype, name in types.items() if dtype.name == given), given or value)
+
+
+def type_text(name: str, value: object) -> str:
+    """The format that a dtype stands for. Text is kept, unless it spells a format another way."""
+    if dtype := dtype_name(value):
+        if dtype not in _OTHER_SPELLINGS:
+            raise ValueError(f"{name} is {dtype}, which is not a format of any tensor core here")
+        return _OTHER_SPELLINGS[dtype]
+    spelling = text(name, value)
+    if format := _OTHER_SPELLINGS.get(spelling.removeprefix("torch.")):
+        raise ValueError(f"{name} is {value!r}: write {format!r}")
+    return spelling
 
 
 def format_name(name: str, value: object) -> str:
-    refuse_other_spelling(name, value)
-    return choice(name, value, DTYPES)
+    return choice(name, type_text(name, value), DTYPES)
+
+
+def scale_format_name(value: object) -> str:
+    """As a scale's dtype, float8_e4m3fn stands for ue4m3."""
+    return "ue4m3" if dtype_name(value) == "float8_e4m3fn" else format_name("scale_type", value)

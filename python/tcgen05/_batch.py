@@ -12,11 +12,25 @@ from ._arguments import warn
 from ._arrays import DTYPES, Array, Items, as_rows, from_dlpack, holds_words, to_items
 from ._operands import Operand
 from ._operations import Operation
+from ._quantise import held_part
 
 _MACS_WORTH_THREADS = 1 << 22
 #: The library's names for the operands whose rows a stacked batch has put end to end.
 _STACKED_OPERANDS = ("A", "C", "scale_a", "metadata")
 _output_type = functools.lru_cache(maxsize=1024)(_core.output_type)
+
+
+def _part(array: Array, index: tuple[int, ...], rank: int = 2) -> Array:
+    """The array's part in one product of the batch."""
+    axes = array.shape[: max(array.ndim - rank, 0)]
+    if not axes:
+        return array
+    at = (i if size > 1 else 0 for i, size in zip(index[-len(axes) :], axes, strict=True))
+    return np.asarray(array[tuple(at)])
+
+
+def _items(array: Array | None, index: tuple[int, ...], rank: int = 2) -> Items | None:
+    return None if array is None else to_items(_part(array, index, rank))
 
 
 @dataclasses.dataclass
@@ -77,6 +91,9 @@ class Product:
         # Each matrix's scales are padded. Its tensor scale is given, so the bits are the same.
         if self.options["interleaved"] and self.a.scales is not None:
             return False
+        # Scales that several rows share, as under "per_block", do not stack.
+        if self.a.scales is not None and np.atleast_2d(self.a.scales).shape[-2:-1] != self.a.lines:
+            return False
         return all(
             size == 1 or stride == 0
             for array in (self.b.elements, self.b.scales)
@@ -128,29 +145,23 @@ class Product:
             raise ValueError("out is broadcast, so its elements share memory")
         return out.view(dtype)
 
-    def _items(self, array: Array | None, index: tuple[int, ...], rank: int = 2) -> Items | None:
-        """The array's part in one product of the batch."""
-        if array is None:
-            return None
-        axes = array.shape[: max(array.ndim - rank, 0)]
-        if axes:
-            at = (i if size > 1 else 0 for i, size in zip(index[-len(axes) :], axes, strict=True))
-            array = np.asarray(array[tuple(at)])
-        return to_items(array)
-
     def arguments(self, index: tuple[int, ...]) -> tuple[Any, Any, Any, Any, str]:
         def given(operand: Operand) -> Any:
-            elements = self._items(operand.elements, index)
+            if operand.quantised is not None:
+                rows = _part(operand.elements, index)
+                own = None if operand.scales is None else _part(operand.scales, index)
+                return held_part(operand.quantised, rows.T if operand.transposed else rows, own)
+            elements = _items(operand.elements, index)
             if elements and operand.transposed:
                 elements = (*elements[:2], "transposed")
-            scales = self._items(operand.scales, index)
+            scales = _items(operand.scales, index)
             return elements, scales, operand.tensor_scale, operand.says_packed
 
         return (
             given(self.a),
             given(self.b),
-            self._items(self.c, index, len(self.lines)),
-            self._items(self.metadata, index),
+            _items(self.c, index, len(self.lines)),
+            _items(self.metadata, index),
             self.operation.name,
         )
 

@@ -6,16 +6,17 @@ import dataclasses
 from typing import Any, Literal
 
 from ._arguments import choice, integer, optional_number, optional_text, text
-from ._arrays import Array, Input, as_array, format_name, optional_array
+from ._arrays import Array, Input, TypeLike, as_array, format_name, optional_array
 from ._batch import Product
 from ._operands import Operand, OperationArguments
 from ._operations import DatapathLike, to_datapath, to_target
+from ._quantise import Quantised, Recipe, ScaleRounding, held_by
 
 
 @dataclasses.dataclass
 class _Arrays:
-    a: Input
-    b: Input
+    a: Input | Quantised
+    b: Input | Quantised
     c: Input | None = None
     _: dataclasses.KW_ONLY
     scale_a: Input | None = None
@@ -42,16 +43,26 @@ class _Call(_Arrays, OperationArguments):
             "interleaved": layout == "interleaved",
         }
 
+    def _operand(self, name: str, value: Any, scales: Input | None, transposed: bool) -> Operand:
+        if not isinstance(value, Quantised):
+            elements = as_array(name, value)
+            given = optional_array(f"scale_{name}", scales)
+            return Operand(name, elements, given, self.packed, transposed)
+        held_by(name, value)
+        for key in (f"scale_{name}", f"tensor_scale_{name}"):
+            if getattr(self, key, None) is not None:
+                raise TypeError(f"{key} cannot be given, since {name} is a Quantised")
+        return Operand(
+            name, value.elements, value.scales, self.packed, name == "b", quantised=value
+        )
+
     def arrays(self) -> tuple[Operand, Operand, Array | None, Array | None]:
         """A, B, C and the metadata."""
-        a, b = as_array("a", self.a), as_array("b", self.b)
         # A plain 0 is the same as a word and as a value.
         no_c = isinstance(self.c, int) and self.c == 0
         return (
-            Operand("a", a, optional_array("scale_a", self.scale_a), self.packed),
-            Operand(
-                "b", b, optional_array("scale_b", self.scale_b), self.packed, self.b_transposed
-            ),
+            self._operand("a", self.a, self.scale_a, False),
+            self._operand("b", self.b, self.scale_b, self.b_transposed),
             None if no_c else optional_array("c", self.c),
             optional_array("metadata", self.metadata),
         )
@@ -73,6 +84,13 @@ class CoreCall(_Call):
         if options["recipe"] not in (None, "cast"):
             raise ValueError(f"recipe is {self.recipe!r}, but only gemm scales its operands")
         a, b, c, metadata = self.arrays()
+        for operand in (a, b):
+            whole = operand.quantised
+            if whole and (whole.tensor_scale is not None or whole.scale_type == "f32"):
+                raise ValueError(
+                    f"{operand.name} has f32 scales, which only gemm applies. For the tensor core "
+                    "alone, pass its elements and any block scales one by one"
+                )
         operation = self.operation(a, b, c, metadata is not None, options, c_is_accumulator=True)
         if operation.sparse and metadata is None:
             raise ValueError(
@@ -113,16 +131,18 @@ class GemmCall(_Host, _Call):
     sparse: bool = False
     tensor_scale_a: Input | None = None
     tensor_scale_b: Input | None = None
-    recipe: Literal["cast", "per_tensor"] | None = None
-    tf32_rounding: Literal["toward_zero", "nearest_even"] = "toward_zero"
+    recipe: Recipe | None = None
+    scale_rounding: ScaleRounding | None = None
+    tf32_rounding: Literal["toward_zero", "nearest_even", "nearest_away"] = "toward_zero"
     restart_k: int | None = None
     alpha: float | None = None
     relu: bool = False
-    out_type: str | None = None
+    out_type: TypeLike | None = None
 
     def product(self) -> Product:
         options = self.options() | self.host_options()
         options["recipe"] = optional_text("recipe", self.recipe)
+        options["scale_rounding"] = optional_text("scale_rounding", self.scale_rounding)
         options["tf32_rounding"] = text("tf32_rounding", self.tf32_rounding)
         if self.restart_k is not None:
             options["restart_k"] = integer("restart_k", self.restart_k)
@@ -133,6 +153,10 @@ class GemmCall(_Host, _Call):
         a, b, c, metadata = self.arrays()
         a.tensor_scale = optional_number("tensor_scale_a", self.tensor_scale_a)
         b.tensor_scale = optional_number("tensor_scale_b", self.tensor_scale_b)
+        for whole in (a.quantised, b.quantised):
+            # D's dtype is needed before the library runs, and depends on the recipe.
+            if whole and options["recipe"] is None:
+                options["recipe"] = whole.recipe
         sparse = self.sparse or metadata is not None
         operation = self.operation(a, b, c, sparse, options)
         return Product(operation, a, b, c, metadata, options, self.out)

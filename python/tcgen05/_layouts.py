@@ -7,7 +7,18 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import choice, integer
-from ._arrays import DTYPES, E2M1_PAIRS, FORMATS, Array, Input, as_array, holds_words, to_items
+from ._arrays import (
+    DTYPES,
+    E2M1_PAIRS,
+    FORMATS,
+    Array,
+    Input,
+    TypeLike,
+    as_array,
+    holds_words,
+    to_items,
+    type_text,
+)
 
 
 def as_unpacked(name: str, value: Input) -> Array:
@@ -43,9 +54,9 @@ def pack(elements: Input) -> NDArray[np.uint8]:
     return np.asarray(words[..., ::2] | words[..., 1::2] << 4, np.uint8)
 
 
-def unpack(format: str, packed: Input) -> Array:
+def unpack(format: TypeLike, packed: Input) -> Array:
     """The reverse of `pack`, into the dtype of e2m1, u4 or s4."""
-    dtype = DTYPES[choice("format", format, ("e2m1", "u4", "s4"))]
+    dtype = DTYPES[choice("format", type_text("format", format), ("e2m1", "u4", "s4"))]
     array = as_array("packed", packed)
     if array.size and not holds_words(array) and array.dtype != E2M1_PAIRS:
         raise TypeError(f"packed has dtype {array.dtype}, but must hold bytes, such as uint8")

@@ -1,20 +1,21 @@
-"""Numbers in and out: encoding, quantisation and comparison."""
+"""Numbers in and out: encoding and comparison."""
 
 from __future__ import annotations
 
 import dataclasses
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import choice, integer, optional_number, warn
+from ._arguments import choice, integer, warn
 from ._arrays import (
     DTYPES,
     FORMATS,
     Array,
     Input,
+    TypeLike,
     as_rows,
     format_name,
     from_rows,
@@ -22,23 +23,6 @@ from ._arrays import (
     to_items,
 )
 from ._layouts import as_unpacked
-from ._operations import OperationLike, parse_operation
-
-
-class BlockFormat(NamedTuple):
-    """The default is MXFP8. NVFP4 is BlockFormat("e2m1", "ue4m3", 16)."""
-
-    element_type: str = "e4m3"
-    scale_type: str = "ue8m0"
-    block_k: int = 32
-
-
-class Quantised(NamedTuple):
-    """A value stands as element x scale x tensor scale."""
-
-    elements: Array
-    scales: Array
-    tensor_scale: float | None  #: With ue4m3 scales only.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +54,7 @@ class Comparison:
         return self.mismatches == 0
 
 
-def _as_values(name: str, value: Input) -> Array:
+def as_values(name: str, value: Input) -> Array:
     array = as_unpacked(name, value)
     is_integer = holds_words(array) or array.dtype in (DTYPES["u4"], DTYPES["s4"])
     if not is_integer:
@@ -94,7 +78,7 @@ def as_words(name: str, value: Input, format: str) -> Array:
 
 
 def encode(
-    format: str, values: Input, *, overflow: Literal["special", "saturate"] = "special"
+    format: TypeLike, values: Input, *, overflow: Literal["special", "saturate"] = "special"
 ) -> Array:
     """The values rounded to nearest even, in the format's dtype. View it as integers for the words.
 
@@ -102,12 +86,12 @@ def encode(
     """
     format = format_name("format", format)
     saturate = choice("overflow", overflow, ("special", "saturate")) == "saturate"
-    array = _as_values("values", values)
+    array = as_values("values", values)
     words = _core.encode_items(format, to_items(as_rows(array)), saturate)
     return from_rows(words, format, array)
 
 
-def decode(format: str, words: Input) -> NDArray[np.float64]:
+def decode(format: TypeLike, words: Input) -> NDArray[np.float64]:
     """The values that a tensor core reads in raw words, or in an array of the format's dtype."""
     format = format_name("format", format)
     array = as_words("words", words, format)
@@ -116,43 +100,6 @@ def decode(format: str, words: Input) -> NDArray[np.float64]:
     if format == "ue4m3" and np.any((array.view(f"u{array.itemsize}") > 0x80) & (values > 0)):
         warn(["words holds negative values of e4m3. ue4m3 ignores their sign"])
     return values
-
-
-def quantise(
-    format: OperationLike | BlockFormat,
-    values: Input,
-    *,
-    tensor_scale: Input | None = None,
-    threads: int = 0,
-) -> Quantised:
-    """Quantises in blocks along the last axis, so B goes in as N x K.
-
-    `format` is a BlockFormat, or an operation such as "nvfp4" or "mxfp8", whose A it then makes.
-    NVFP4's tensor scale is worked out from all the values unless it is given.
-    """
-    if not isinstance(format, BlockFormat):
-        if not isinstance(format, OperationLike):
-            raise TypeError(
-                f"format must be an operation or a BlockFormat, not {type(format).__name__}"
-            )
-        operation = parse_operation(format)
-        if operation.scale_type is None:
-            raise ValueError(f"format is {operation}, which has no scales: use encode")
-        format = BlockFormat(operation.a_type, operation.scale_type, operation.scale_block_k)
-    element_type = format_name("element_type", format.element_type)
-    scale_type = format_name("scale_type", format.scale_type)
-    array = np.atleast_1d(_as_values("values", values))
-    elements, scales, used = _core.quantise(
-        element_type,
-        scale_type,
-        integer("block_k", format.block_k, 1),
-        to_items(as_rows(array), "values"),
-        optional_number("tensor_scale", tensor_scale),
-        integer("threads", threads),
-    )
-    return Quantised(
-        from_rows(elements, element_type, array), from_rows(scales, scale_type, array), used
-    )
 
 
 def to_policy(any_nan: bool, either_zero: bool, ulps: int) -> tuple[bool, bool, int]:
@@ -166,7 +113,7 @@ def compare(
     expected: Input,
     actual: Input,
     *,
-    format: str | None = None,
+    format: TypeLike | None = None,
     any_nan: bool = False,
     either_zero: bool = False,
     ulps: int = 0,

@@ -10,8 +10,18 @@ import numpy as np
 
 from . import _core
 from ._arguments import integer, optional_text
-from ._arrays import E2M1_PAIRS, FORMATS, NIBBLES, Array, format_name, holds_words
+from ._arrays import (
+    E2M1_PAIRS,
+    FORMATS,
+    NIBBLES,
+    Array,
+    TypeLike,
+    format_name,
+    holds_words,
+    scale_format_name,
+)
 from ._operations import Operation, OperationLike, parse_operation
+from ._quantise import Quantised
 
 _infer_name = functools.lru_cache(maxsize=1024)(_core.infer_name)
 
@@ -27,6 +37,8 @@ class Operand:
     packed: bool = False
     transposed: bool = False
     tensor_scale: float | None = None
+    #: If the operand came whole. The arrays above are then its own.
+    quantised: Quantised | None = None
 
     def __post_init__(self) -> None:
         if self.elements.ndim == 0:
@@ -52,10 +64,10 @@ class OperationArguments:
 
     op: OperationLike | None = None
     kind: str | None = None
-    a_type: str | None = None
-    b_type: str | None = None
-    d_type: str | None = None
-    scale_type: str | None = None
+    a_type: TypeLike | None = None
+    b_type: TypeLike | None = None
+    d_type: TypeLike | None = None
+    scale_type: TypeLike | None = None
     scale_vec: int | None = None
     saturate: bool = False
 
@@ -72,7 +84,8 @@ class OperationArguments:
         if self.op is None:
             name = _infer_name(
                 (*parts.values(), bool(sparse), bool(self.saturate)),
-                *map(_type_of, (a.elements, b.elements, a.scales, b.scales, c)),
+                *map(_operand_type, (a, b)),
+                *map(_type_of, (a.scales, b.scales, c)),
                 _number_in(c),
                 bool(a.packed),
                 options["interleaved"],
@@ -94,10 +107,11 @@ class OperationArguments:
     def _parts(self) -> dict[str, Any]:
         """In the order of the C++ `PartialOperation`, with None for what is left out."""
         parts: dict[str, Any] = {"kind": optional_text("kind", self.kind)}
-        for key in ("a_type", "b_type", "d_type", "scale_type"):
+        for key in ("a_type", "b_type", "d_type"):
             format = getattr(self, key)
             parts[key] = None if format is None else format_name(key, format)
-        vec = self.scale_vec
+        scale_type, vec = self.scale_type, self.scale_vec
+        parts["scale_type"] = None if scale_type is None else scale_format_name(scale_type)
         parts["scale_vec"] = None if vec is None else integer("scale_vec", vec)
         return parts
 
@@ -112,7 +126,16 @@ def _describe(dtype: np.dtype[Any]) -> tuple[str, str | None, int]:
 
 def _type_of(array: Array | None) -> Any:
     """The fields of the C++ `ArrayType`."""
-    return None if array is None else (*_describe(array.dtype), array.shape)
+    return None if array is None else (*_describe(array.dtype), array.shape, None)
+
+
+def _operand_type(operand: Operand) -> Any:
+    whole = operand.quantised
+    if whole is None:
+        return _type_of(operand.elements)
+    made_for = None if whole.operation is None else whole.operation.name
+    origin = whole.scale_type, whole.block_shape[1] if whole.block_shape else 0, made_for
+    return whole.element_type, whole.element_type, 0, operand.elements.shape, origin
 
 
 def _number_in(c: Array | None) -> float | None:

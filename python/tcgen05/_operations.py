@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from . import _core
-from ._arguments import integer, optional_text, text
-from ._arrays import refuse_other_spelling
+from ._arguments import integer, optional_text
+from ._arrays import TypeLike, type_text
 
 Rounding: TypeAlias = Literal["toward_zero", "nearest_even", "down", "up", "odd", "nearest_away"]
 #: Each field of a datapath, with its default.
@@ -101,7 +101,7 @@ class Datapath:
         def __getattr__(self, name: str) -> Any: ...
 
 
-OperationLike: TypeAlias = str | Operation
+OperationLike: TypeAlias = TypeLike | Operation
 DatapathLike: TypeAlias = Datapath | Mapping[str, Any] | str
 
 
@@ -113,11 +113,10 @@ def _parsed(name: str) -> Operation:
 
 
 def parse_operation(op: OperationLike) -> Operation:
-    """Takes a full name, or a short one such as "bf16", "e4m3.sp", "mxfp8" or "nvfp4"."""
+    """Takes a full name, a short one such as "bf16", "e4m3.sp", "mxfp8" or "nvfp4", or a dtype."""
     if isinstance(op, Operation):
         return _parsed(op.name)
-    refuse_other_spelling("op", op)
-    return _parsed(text("op", op))
+    return _parsed(type_text("op", op))
 
 
 def to_target(arch: str | None, instruction: str | None) -> Target:

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import choice, integer
-from ._arrays import Input, from_dlpack
+from ._arrays import Input, TypeLike, dtype_name, from_dlpack
 
 #: Gives the start and size of the host's buffer around an address, if there is one.
 Finder: TypeAlias = Callable[[int], tuple[int, int] | None]
@@ -94,7 +94,7 @@ class TensorMap:
         box: Sequence[int],
         swizzle: int = 128,
         *,
-        element: str | None = None,
+        element: TypeLike | None = None,
         fill_nan: bool = False,
     ) -> None:
         self._view = view = as_view("array", array)
@@ -106,6 +106,8 @@ class TensorMap:
             raise ValueError(f"swizzle is {swizzle}, but must be 0, 32, 64 or 128 bytes")
         if element is None:
             element = _ELEMENTS.get(view.dtype, f"u{8 * view.itemsize}")
+        elif dtype := dtype_name(element):
+            element = _ELEMENTS.get(dtype, f"u{8 * np.dtype(dtype).itemsize}")
         element = choice("element", element, ELEMENT_BITS)
         bits = ELEMENT_BITS[element]
         columns, rest = divmod(view.shape[-1] * view.itemsize * 8, bits)

@@ -56,7 +56,10 @@ class GemmResult:
     tensor_scale_b: float | None
     factor: float | None  #: Alpha times the tensor scales, if there is any of them.
     engine: str
-    recipe: str | None
+    recipe: str | None  #: What ran, whether the call or a Quantised said so.
+    scale_rounding: str | None  #: None unless MX scales were worked out.
+    tf32_rounding: str | None  #: None unless floats went to tf32.
+    restart_k: int  #: 0 if the accumulator never restarts.
 
 
 @with_arguments_of(MmaCall)
@@ -88,8 +91,12 @@ def gemm(call: GemmCall) -> Array:
     pieces of depth `restart_k` in f32, multiplies by `alpha` and the tensor scales, applies
     `relu`, and rounds to `out_type`.
 
-    A conversion that overflows or loses much to underflow is refused. `recipe="per_tensor"` scales
-    each operand to fit its format, and `recipe="cast"` accepts the loss.
+    A conversion that overflows or loses much to underflow is refused. The recipes "per_tensor",
+    "per_row" and "per_block" scale each operand to fit its format, and "cast" accepts the loss.
+    Under "per_row" and "per_block", `scale_a` and `scale_b` take the f32 scales of ready elements.
+
+    A or B may be a `Quantised`, whose K is always its last axis. It brings the operation, the
+    recipe and `scale_rounding` where the call leaves them out.
     """
     d: Array = call.product().run()
     return d
@@ -103,13 +110,11 @@ def gemm_report(call: GemmCall) -> GemmResult:
     """
     product = call.product()
     product.require_single("gemm_report", may_be_stacked=True)
-    words, warnings, factors, (own, total, losses), engine = product.compute((), measure_error=True)
+    words, warnings, factors, (own, total, losses), ran = product.compute((), measure_error=True)
     d = product.finish(words, warnings)
     scale_a, scale_b, factor = factors
     name, options = product.operation.name, product.options
     label = _core.arithmetic_label(options["datapath"], name, options["target"])
     fields: list[Any] = [*own, ErrorStatistics(*total), *(Losses(*counts) for counts in losses)]
     error = GemmError(*fields)
-    return GemmResult(
-        d, product.operation, label, error, scale_a, scale_b, factor, engine, options["recipe"]
-    )
+    return GemmResult(d, product.operation, label, error, scale_a, scale_b, factor, *ran)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from . import _core
 from ._arguments import integer, optional_text
-from ._arrays import format_name
+from ._arrays import TypeLike, format_name
 from ._config import ConfigLike, as_machine
 from ._operations import OperationLike, parse_operation
 
@@ -115,7 +115,7 @@ def gemm_timing(
     k: int,
     *,
     tile: GemmTile | tuple[int, ...] | None = None,
-    out_type: str | None = None,
+    out_type: TypeLike | None = None,
     batch: int = 1,
     weights: Literal["a", "b"] | None = None,
     quantise_a: bool = False,

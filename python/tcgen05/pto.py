@@ -15,7 +15,18 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import text, warn, with_arguments_of
-from ._arrays import DTYPES, Array, Input, Items, as_array, holds_words, to_items
+from ._arrays import (
+    DTYPES,
+    Array,
+    Input,
+    Items,
+    TypeLike,
+    as_array,
+    dtype_name,
+    holds_words,
+    name_among,
+    to_items,
+)
 from ._config import ConfigLike, as_machine
 from ._operations import as_plain
 
@@ -33,12 +44,16 @@ _DTYPES: dict[str, np.dtype[Any]] = {
 _TYPES = {dtype: name for name, dtype in _DTYPES.items()}
 
 
+def _as_plain(value: Any) -> Any:
+    return name_among(_TYPES, value) if dtype_name(value) else as_plain(value)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Tile:
     """A matrix of exact values or raw words, and where its descriptor departs from the usual."""
 
     data: Input
-    type: str | None = None
+    type: TypeLike | None = None
     _: dataclasses.KW_ONLY
     layout: str | None = None
     location: str | None = None
@@ -118,12 +133,12 @@ class _Job:
     scale_a: Tile | Input | None = None
     scale_b: Tile | Input | None = None
     scale_c: Tile | Input | None = None
-    a_type: str | None = None
-    b_type: str | None = None
+    a_type: TypeLike | None = None
+    b_type: TypeLike | None = None
     d: dict[str, Any] | None = None
     post: Post | None = None
 
-    def _type_of(self, key: str, array: Array) -> str | None:
+    def _type_of(self, key: str, array: Array) -> TypeLike | None:
         declared = self.a_type if key == "a" else self.b_type
         # Lists become float64 or int64, which no operation takes, so such a B follows `a_type`.
         if declared is None and array.itemsize == 8:
@@ -151,7 +166,7 @@ class _Job:
             if key in ("a", "b") and entry["type"] is None:
                 entry["type"] = self._type_of(key, array)
             job[key], arrays[key] = entry | {"file": key}, to_items(array)
-        found, words = _core.pto_job(json.dumps(job, default=as_plain), arrays, config)
+        found, words = _core.pto_job(json.dumps(job, default=_as_plain), arrays, config)
         report: dict[str, Any] = json.loads(found)
         warn(report["warnings"])
         return report | {"d": words}
@@ -180,18 +195,20 @@ def execute(job: _ConfiguredJob) -> Result:
     return Result(*(report[field] for field in Result.__dataclass_fields__))
 
 
-def encode(type: str, values: Input) -> Array:
+def encode(type: TypeLike, values: Input) -> Array:
     """The nearest raw words of a PTO type, one an item."""
     array = as_array("values", values).astype(np.float64)
-    name = text("type", type)
+    name = text("type", name_among(_TYPES, type))
     words = _core.pto_encode(name, array.ravel().tolist())
     return np.array(words, f"uint{max(_core.pto_bits(name), 8)}").reshape(array.shape)
 
 
-def decode(type: str, words: Input) -> Array:
+def decode(type: TypeLike, words: Input) -> Array:
     """The values of raw words, as float64. A hif4x2 lane is without its scale."""
     array = as_array("words", words)
     if not holds_words(array):
         raise TypeError(f"words must be integers, not {array.dtype}")
     unsigned = array.view(f"u{array.itemsize}").ravel().tolist()
-    return np.array(_core.pto_decode(text("type", type), unsigned)).reshape(array.shape)
+    return np.array(_core.pto_decode(text("type", name_among(_TYPES, type)), unsigned)).reshape(
+        array.shape
+    )

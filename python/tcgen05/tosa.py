@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import integer, optional_number, text
-from ._arrays import DTYPES, Array, Input, Items, as_array, to_items
+from ._arrays import DTYPES, Array, Input, Items, TypeLike, as_array, name_among, to_items
 from ._config import ConfigLike, as_machine
 
 __all__ = ["Operation", "Result", "check", "matmul_t", "parse_mlir", "read_mlir"]
@@ -34,7 +34,8 @@ _DTYPES = {
     "fp6e2m3": DTYPES["e2m3"],
     "fp4e2m1": DTYPES["e2m1"],
 }
-_PLAIN = {dtype: name for name, dtype in _DTYPES.items() if name not in ("i32", "i48")}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items() if name != "i48"}
+_PLAIN = {dtype: name for dtype, name in _NAMES.items() if name != "i32"}
 _SCALED = {
     **{dtype: name for dtype, name in _PLAIN.items() if name.startswith(("fp8", "fp6", "fp4"))},
     _DTYPES["i8"]: "mxint8",
@@ -145,9 +146,9 @@ def parse_mlir(
 
 
 def check(
-    a_type: str,
-    b_type: str,
-    out_type: str,
+    a_type: TypeLike,
+    b_type: TypeLike,
+    out_type: TypeLike,
     *,
     a_zp: float | None = 0,
     b_zp: float | None = 0,
@@ -156,9 +157,9 @@ def check(
 ) -> Operation:
     """A `matmul_t` of element types or MLIR tensor types. A zero point of None is no constant."""
     handle = _core.make_matmul_t(
-        _spelling("a_type", a_type),
-        _spelling("b_type", b_type),
-        _spelling("out_type", out_type),
+        _spelling("a_type", name_among(_NAMES, a_type)),
+        _spelling("b_type", name_among(_NAMES, b_type)),
+        _spelling("out_type", name_among(_NAMES, out_type)),
         optional_number("a_zp", a_zp),
         optional_number("b_zp", b_zp),
     )
@@ -177,9 +178,9 @@ def matmul_t(
     a: Input,
     b: Input,
     *,
-    a_type: str | None = None,
-    b_type: str | None = None,
-    out_type: str | None = None,
+    a_type: TypeLike | None = None,
+    b_type: TypeLike | None = None,
+    out_type: TypeLike | None = None,
     scale_a: Input | None = None,
     scale_b: Input | None = None,
     a_zp: float = 0,
@@ -195,7 +196,9 @@ def matmul_t(
     a_type = _type_of("a", a, scale_a is not None) if a_type is None else a_type
     b_type = _type_of("b", b, scale_b is not None) if b_type is None else b_type
     if out_type is None:
-        out_type = {"i8": "i32", "i16": "i48"}.get(text("a_type", a_type), "fp32")
+        out_type = {"i8": "i32", "i16": "i48"}.get(
+            text("a_type", name_among(_NAMES, a_type)), "fp32"
+        )
     op = check(
         a_type, b_type, out_type, a_zp=a_zp, b_zp=b_zp, extensions=extensions, revision=revision
     )

@@ -98,6 +98,16 @@ bool scales_fit(const Operation& operation, const ProductTypes& types) {
     return extent(scales, 0) * extent(scales, 1) == round_up(lines, 128) * round_up(blocks, 4);
 }
 
+Operation only_one(const std::vector<Operation>& fitting) {
+    if (fitting.size() == 1) return fitting.front();
+    std::string names;
+    for (const Operation& each : fitting) names += (names.empty() ? "" : " and ") + name(each);
+    const bool same_kind = fitting.front().kind == fitting.back().kind;
+    const char* part = fitting.front().scale_type ? "scale_vec" : "d_type";
+    fail(ErrorCode::operation, "the arrays fit ", names, ": pass ", same_kind ? part : "kind",
+         " or op");
+}
+
 /// The one operation that takes scales of this dtype and shape.
 Operation infer_from_scales(PartialOperation named, const ProductTypes& types) {
     const ArrayType& scales = types.scale_a ? *types.scale_a : *types.scale_b;
@@ -119,12 +129,50 @@ Operation infer_from_scales(PartialOperation named, const ProductTypes& types) {
                                    "whole product, use gemm's alpha, and for f32 scales its "
                                    "recipe='per_row' or 'per_block'"));
     }
-    if (fitting.empty()) return scaled.front();
-    if (fitting.size() == 1) return fitting.front();
-    std::string names;
-    for (const Operation& each : fitting) names += (names.empty() ? "" : " and ") + name(each);
-    fail(ErrorCode::operation, "the arrays fit ", names, ": pass ",
-         fitting.front().kind != fitting.back().kind ? "kind" : "scale_vec", " or op");
+    return fitting.empty() ? scaled.front() : only_one(fitting);
+}
+
+/// Fills in the parts that a `Quantised` settles. The other operand keeps its own format if that
+/// goes with them, and otherwise takes the one that the `Quantised` was made to meet.
+void take_parts_of_quantised(PartialOperation& named, const ProductTypes& types) {
+    const bool is_a = types.a.quantised.has_value();
+    const ArrayType& own = is_a ? types.a : types.b;
+    const ArrayType& other = is_a ? types.b : types.a;
+    const ArrayType::Origin origin = own.quantised.value_or(ArrayType::Origin());
+    if (!named.scale_type && origin.scale_type != Format::f32) named.scale_type = origin.scale_type;
+    if (origin.made_for) {
+        named.sparse = named.sparse || origin.made_for->sparse;
+        named.saturate = named.saturate || origin.made_for->saturate;
+    }
+    std::optional<Format>& own_type = is_a ? named.a_type : named.b_type;
+    std::optional<Format>& other_type = is_a ? named.b_type : named.a_type;
+    if (!own_type) own_type = own.format;
+    if (other_type) return;
+    other_type =
+        other.quantised ? other.format : own_format(other, types.packed || named.scale_type);
+    if (other.quantised || (other_type && !matching(named).empty())) return;
+    other_type = own_type;
+    if (origin.made_for && own_type == (is_a ? origin.made_for->a_type : origin.made_for->b_type)) {
+        other_type = is_a ? origin.made_for->b_type : origin.made_for->a_type;
+    }
+}
+
+/// The operation that a `Quantised` was made for, if the rest allows it, or else the one that fits.
+Operation infer_from_quantised(PartialOperation named, const ProductTypes& types) {
+    take_parts_of_quantised(named, types);
+    const ArrayType::Origin a = types.a.quantised.value_or(ArrayType::Origin());
+    const ArrayType::Origin b = types.b.quantised.value_or(ArrayType::Origin());
+    const std::size_t block_k = named.scale_type ? (types.a.quantised ? a : b).block_k : 0;
+    std::vector<Operation> fitting;
+    std::vector<Operation> intended;
+    for (const Operation& each : matching(named)) {
+        if (scale_block_k(each) != block_k) continue;
+        fitting.push_back(each);
+        if (each == a.made_for || each == b.made_for) intended.push_back(each);
+    }
+    if (!intended.empty()) return only_one(intended);
+    // Where nothing fits, `complete` or `gemm` says what is wrong.
+    return block_k == 0 || fitting.empty() ? complete(named) : only_one(fitting);
 }
 
 bool is_value_of(Format format, double value) {
@@ -153,6 +201,7 @@ Operation infer_operation(PartialOperation named, const ProductTypes& types) {
     if (!named.d_type && types.c_is_accumulator && types.c && types.c->format == Format::f16) {
         named.d_type = Format::f16;
     }
+    if (types.a.quantised || types.b.quantised) return infer_from_quantised(named, types);
     infer_input_types(named, types);
     const Operation operation = (types.scale_a || types.scale_b) && !types.f32_scales
                                     ? infer_from_scales(named, types)

@@ -14,11 +14,18 @@ namespace tcgen05 {
 /// An array without its data.
 struct ArrayType {
     enum class Items { values, signed_integers, unsigned_integers, e2m1_pairs };
+    /// What a `Quantised` says of itself.
+    struct Origin {
+        std::optional<Format> scale_type;  ///< f32 under a recipe.
+        std::size_t block_k = 0;
+        std::optional<Operation> made_for;
+    };
 
     std::string dtype;             ///< As the caller spells it, for messages.
     std::optional<Format> format;  ///< The one that its dtype stands for, if any.
     Items items = Items::values;
-    std::vector<std::size_t> shape;  ///< Any batch comes first.
+    std::vector<std::size_t> shape;     ///< Any batch comes first.
+    std::optional<Origin> quantised{};  ///< If these are the elements of a `Quantised`.
 };
 
 struct ProductTypes {

@@ -8,7 +8,8 @@ python=${TCGEN05_TRITON_PYTHON:-$2/bin/python}
 
 if [ -z "${TCGEN05_TRITON_PYTHON:-}" ] && ! cmp -s "$0" "$2/live_test.sh"; then
     "$1" -m venv --clear "$2"
-    "$python" -m pip install --quiet --no-compile ml_dtypes 'mmasim==2.1.1' numpy pytest torch
+    "$python" -m pip install --quiet --no-compile ml_dtypes 'mmasim==2.1.1' numpy pytest torch \
+        'torchao==0.18.0' 'nvidia-modelopt==0.49.0' transformers matplotlib tqdm
     # PyTorch pins the Triton that torch.compile needs, which these tests do not use.
     "$python" -m pip install --quiet --no-compile --no-warn-conflicts 'triton==3.9.*'
     cp "$0" "$2/"  # Last, so that an interrupted installation starts again.

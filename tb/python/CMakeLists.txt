@@ -15,10 +15,12 @@ foreach(route folder wheel git)
     set_tests_properties(SlowPython.Installs.${route} PROPERTIES TIMEOUT 1800)
 endforeach()
 
-# These two share one environment with PyTorch, which the first to run installs.
+# These share one environment with PyTorch, which the first to run installs.
 set(with_torch sh ${PROJECT_SOURCE_DIR}/tb/kernels/live_test.sh ${python}
                ${PROJECT_BINARY_DIR}/triton-venv)
 add_test(NAME SlowPython.Triton COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/kernels/test_live.py)
 add_test(NAME SlowPython.MmaSim COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/peers/test_mmasim.py)
-set_tests_properties(SlowPython.Triton SlowPython.MmaSim PROPERTIES
+add_test(NAME SlowPython.Quantisers
+         COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/peers/test_quantisers.py)
+set_tests_properties(SlowPython.Triton SlowPython.MmaSim SlowPython.Quantisers PROPERTIES
     TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
