@@ -24,3 +24,10 @@ add_test(NAME SlowPython.Quantisers
          COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/peers/test_quantisers.py)
 set_tests_properties(SlowPython.Triton SlowPython.MmaSim SlowPython.Quantisers PROPERTIES
     TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+add_test(NAME SlowPython.Torch COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/test_emulate.py)
+set_tests_properties(SlowPython.Torch PROPERTIES
+    TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(TCGEN05_APPS)
+    set_property(TEST SlowPython.Torch APPEND PROPERTY
+        ENVIRONMENT TCGEN05_PROGRAM=$<TARGET_FILE:tcgen05_cli>)
+endif()
