@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from ._arrays import Array
-from ._numbers import Quantised, quantise
 from ._operations import parse_operation
 from ._products import gemm
+from ._quantise import Quantised, quantise
 from ._torch_plans import Plan
 
 FLOATS = {torch.float32: "f32", torch.bfloat16: "bf16", torch.float16: "f16"}
