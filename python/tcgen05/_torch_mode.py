@@ -6,6 +6,7 @@ import contextlib
 import functools
 import re
 import threading
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
@@ -33,14 +34,14 @@ _PRODUCTS = {
 }
 #: Libraries of operators that multiply nothing.
 _HARMLESS = ("profiler", "prim", "c10d", "_c10d_functional")
-_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_KEYS = torch._C.DispatchKey
 _emulating: set[int] = set()  # Threads.
 
 
 class _Operator(NamedTuple):
     name: str
     reason: str | None  #: None if it is no product.
-    is_composite: bool
+    composite: Any  #: The dispatch key of a kernel that only calls other operators, or None.
     writes: tuple[tuple[int, str], ...]  #: The positions and names of arguments.
 
 
@@ -62,8 +63,12 @@ def _describe(func: Any) -> _Operator:
         for position, argument in enumerate(func._schema.arguments)
         if argument.alias_info and argument.alias_info.is_write
     )
-    is_composite = has_kernel(_COMPOSITE) and not has_kernel(torch._C.DispatchKey.CPU)
-    return _Operator(name, reason, is_composite, writes)
+    composite = None
+    if func is torch.ops.aten.linear.out:
+        composite = _KEYS.CompositeExplicitAutograd
+    elif has_kernel(_KEYS.CompositeImplicitAutograd) and not has_kernel(_KEYS.CPU):
+        composite = _KEYS.CompositeImplicitAutograd
+    return _Operator(name, reason, composite, writes)
 
 
 def _tensors(values: Any) -> list[Any]:
@@ -82,6 +87,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self._plans, self._records, self._measure_error = plans, records, measure_error
         self._names, self._weights = Names(model), Weights()
+        self._warned: set[tuple[str, str]] = set()
         if model is not None:
             plans.require_known(self._names.known)
 
@@ -122,13 +128,13 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if any(each is not torch.Tensor for each in types):
+        if any(each.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ for each in types):
             return NotImplemented  # The subclass goes first, and the mode sees what it does.
         operator = _describe(func)
         # Under inference_mode, linear and matmul arrive whole.
-        if operator.is_composite and not any(each.is_nested for each in _tensors(args)):
+        if operator.composite is not None and not any(each.is_nested for each in _tensors(args)):
             with self:
-                return func._op_dk(_COMPOSITE, *args, **kwargs)
+                return func._op_dk(operator.composite, *args, **kwargs)
         if operator.reason:
             result = self._multiply(func, operator, args, kwargs)
         else:
@@ -171,13 +177,26 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         self._skip(place, operator.name, args, str(reason))
         return result
 
+    @contextlib.contextmanager
+    def _speaking_of(self, layer: str) -> Iterator[None]:
+        """Names the layer in gemm's errors and warnings, and gives each kind of warning once."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                yield
+            except ValueError as error:
+                raise ValueError(f"{layer}: {error}") from None
+        for warning in caught:
+            kind = layer, re.sub(r"\d+", "", str(warning.message))
+            if kind not in self._warned:
+                self._warned.add(kind)
+                warnings.warn(f"{layer}: {warning.message}", warning.category, stacklevel=1)
+
     def _take(self, function: str, product: Product, plan: Plan, place: Place) -> tuple[Any, Tally]:
         shape = *product.a.shape[:-1], product.b.shape[-1]
         product = product.folded()
-        try:
+        with self._speaking_of(f"{function} in {place.label}"):
             d = product.compute(plan, self._weights, place.weights)
-        except ValueError as error:
-            raise ValueError(f"{function} in {place.label}: {error}") from None
         *batch, m, k = product.a.shape
         if scaling := product.scales and product.scaling():
             operation, rules = scaling["op"], (scaling.get("recipe"), None)

@@ -168,7 +168,9 @@ def test_a_mask_is_no_error_but_a_new_nan_is():
     a, mask = torch.ones(1, 2, 2), torch.tensor([0, -math.inf])
     with emulate("e4m3", recipe="cast") as run:
         torch.baddbmm(mask, a, a)
-        torch.mm(1000 * a[0], a[0])
+        with pytest.warns(RuntimeWarning, match=r"mm in \(no module\): A: .* became NaN"):
+            torch.mm(1000 * a[0], a[0])
+        torch.mm(1000 * a[0], a[0])  # Once is enough.
     assert run.layers[0].error == 0
     assert math.isnan(run.layers[1].error)
     assert math.isnan(run.layers[1].largest_error)
@@ -193,7 +195,8 @@ def test_scaled_mm_keeps_its_own_types_and_scales():
                 (threes[:2], threes.T, halves, halves),
             ]
         ]
-        assert torch._scaled_mm(a, b, two, two).float().tolist() == [[448] * 3] * 2
+        with pytest.warns(RuntimeWarning, match="clipped"):
+            assert torch._scaled_mm(a, b, two, two).float().tolist() == [[448] * 3] * 2
     assert results == [
         [[1025, 1026, 1027]] * 2,
         [[256, 768, 1280], [512, 1536, 2560]],
@@ -476,12 +479,13 @@ def test_a_sweep_reads_the_workloads(tmp_path, operations):
             net(torch.randn(4, 64))
         torch.randn(5, 4, 32) @ torch.randn(5, 32, 8)
     run.write_workloads(tmp_path / "model.csv", operations=operations)
+    assert '''\n"'=a,""b""",4,16,32,1,3,''' in (tmp_path / "model.csv").read_text()
     sweep = '{"format": "tcgen05-sweep", "version": 2, "vary": {"operation": "e4m3"}}'
     (tmp_path / "sweep.json").write_text(sweep)
     command = ["sweep", "sweep.json", "--workloads", "model.csv", "--out", "times.csv"]
     subprocess.run([os.environ["TCGEN05_PROGRAM"], *command], cwd=tmp_path, check=True)
     rows = list(csv.DictReader((tmp_path / "times.csv").read_text().splitlines()))
-    assert [row["workload"] for row in rows] == ["'0", '\'=a,"b"', "(no module)"]
+    assert [row["workload"].lstrip("'") for row in rows] == ["0", '=a,"b"', "(no module)"]
     if operations:
         times = [float(row["total_seconds"]) for row in rows]
         assert times == pytest.approx([layer.seconds for layer in run.layers], rel=1e-4)
