@@ -19,6 +19,9 @@ struct EpilogueSteps {
     Format out_type = Format::f32;
 };
 
+/// sums[i] = fma(x[i], y[i], sums[i]). Needs a `DefaultFloatMode`.
+void add_products(const float* x, const float* y, float* sums, std::size_t count);
+
 /// A NaN stays one, and -0 becomes +0.
 inline double relu(double value) { return value <= 0 ? 0 : value; }
 
@@ -37,6 +40,8 @@ public:
 private:
     template <typename ValueAt>
     Losses store(const MutableView& out, ValueAt value_at) const;
+    /// It may change `values`.
+    Losses store_row(std::vector<float>& values, const MutableView& out) const;
 
     EpilogueSteps steps_;
     Decoder c_value_;

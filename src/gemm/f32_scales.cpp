@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/support/text.h"
+#include "gemm/epilogue.h"
 
 namespace tcgen05 {
 namespace {
@@ -39,13 +40,6 @@ bool is_block_of_zeros(const ScaledWords& words, std::size_t line, std::size_t b
         }
     }
     return true;
-}
-
-void add_scaled_row(float a_scale, const float* b_scales, const float* piece, float* sums,
-                    std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-        sums[i] = std::fma(a_scale * b_scales[i], piece[i], sums[i]);
-    }
 }
 
 }  // namespace
@@ -193,17 +187,19 @@ std::vector<float> F32Scales::scaled_pieces(Format accumulator, const Tile& tile
                                             const MultiplyPiece& multiply) const {
     Matrix piece(accumulator, tile.height, tile.width);
     std::vector<float> sums(tile.height * tile.width);
-    std::vector<float> values(tile.width);
+    std::vector<float> values(sums.size());
+    std::vector<float> scales(tile.width);
     for (std::size_t block = 0; block < a_.columns; ++block) {
         const std::size_t first = block * recipe_block;
         multiply(first, std::min(recipe_block, k - first), View(), piece);
         const DefaultFloatMode mode;
         const std::vector<float> a = scales_of_block(a_, block, tile.row, tile.height);
         const std::vector<float> b = scales_of_block(b_, block, tile.column, tile.width);
+        std::fill(values.begin(), values.end(), -0.0F);
+        add_piece(piece, accumulator, values);
         for (std::size_t row = 0; row < tile.height; ++row) {
-            std::fill(values.begin(), values.end(), -0.0F);
-            add_piece(piece.view().block(row, 0, 1, tile.width), accumulator, values);
-            add_scaled_row(a[row], b.data(), values.data(), &sums[row * tile.width], tile.width);
+            for (std::size_t i = 0; i < b.size(); ++i) scales[i] = a[row] * b[i];
+            add_products(scales.data(), &values[row * b.size()], &sums[row * b.size()], b.size());
         }
     }
     return sums;
