@@ -85,8 +85,10 @@ void require_depths(const Given& a, const Given& b, bool has_metadata) {
          " in A and ", b.depth(), " in B", depth_hint(a, a_depth, b));
 }
 
-void require_scales(const GemmRequest& request, const Given& given, std::size_t k) {
+void require_scales(const GemmRequest& request, const Given& given, std::size_t k,
+                    std::size_t block) {
     const Operation& operation = request.operation;
+    if (given.quantised != nullptr) require_suits(*given.quantised, request, given.is_b, block);
     if (given.tensor_scale) {
         const bool has_use =
             operation.scale_type == Format::ue4m3 || request.recipe == Recipe::per_tensor;
@@ -160,8 +162,7 @@ void naming(const std::string& name, Action action) {
     }
 }
 
-Converted take_quantised(const Given& given, const GemmRequest& request, std::size_t block) {
-    require_suits(*given.quantised, request, given.is_b, block);
+Converted take_quantised(const Given& given, const GemmRequest& request) {
     Converted result;
     result.words = borrowed_words(*given.quantised, given.grid.name);
     if (has_f32_scales(request.recipe)) {
@@ -174,7 +175,7 @@ Converted take_quantised(const Given& given, const GemmRequest& request, std::si
 /// `block` counts the elements of the array that share a scale.
 Converted convert(const Given& given, const GemmRequest& request, std::size_t block, std::size_t k,
                   const GemmOptions& options, std::vector<std::string>& warnings) {
-    if (given.quantised != nullptr) return take_quantised(given, request, block);
+    if (given.quantised != nullptr) return take_quantised(given, request);
     const Workers workers = workers_for(options, given.is_b ? "converting B" : "converting A");
     const Converter converter(request, options, workers, warnings);
     if (!given.scales && (!given.packed || has_f32_scales(request.recipe))) {
@@ -259,17 +260,18 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
         require_size(m, n, std::max<std::size_t>(k, 1));  // `gemm` takes K = 0.
         if (operation.sparse) require_whole_chunks(operation, k);
     });
-    require_scales(request, a, k);
-    require_scales(request, b, k);
+    const std::size_t block = request.recipe && has_f32_scales(request.recipe)
+                                  ? f32_block_k(*request.recipe, k)
+                                  : scale_block_k(operation);
+    const std::size_t a_block = metadata ? ceil_div(block, 2) : block;
+    require_scales(request, a, k, a_block);
+    require_scales(request, b, k, block);
     if (metadata) require_metadata_shape(operation, *metadata, m, k);
     const std::optional<Grid> c = c_grid(request, m, n);
 
     GemmInputs inputs;
     std::vector<std::string>& warnings = inputs.warnings;
-    const std::size_t block = request.recipe && has_f32_scales(request.recipe)
-                                  ? f32_block_k(*request.recipe, k)
-                                  : scale_block_k(operation);
-    inputs.a = convert(a, request, metadata ? ceil_div(block, 2) : block, k, options, warnings);
+    inputs.a = convert(a, request, a_block, k, options, warnings);
     inputs.stored_a = inputs.a.words;
     if (metadata) {
         inputs.metadata = to_words(*metadata, Format::s32, workers_for(options, "converting A"));

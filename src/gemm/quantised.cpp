@@ -37,6 +37,8 @@ GemmRequest with_quantised_settings(GemmRequest request) {
                  " is a Quantised, which brings its own elements and scales, but has others too");
         }
         adopt(request.recipe, operand->quantised->recipe, "recipe", letter);
+        // `require_suits` has the better message for an operation without such scales.
+        if (request.operation.scale_type != Format::ue8m0) continue;
         adopt(request.scale_rounding, operand->quantised->scale_rounding, "scale_rounding", letter);
     }
     return request;
@@ -102,12 +104,11 @@ Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Arra
     require_floats(grid);
     require_recipe(recipe, element_type);
     if (tensor_scale) require_tensor_scale(grid, recipe == Recipe::per_tensor, *tensor_scale);
-    if (recipe && has_f32_scales(recipe)) {
-        return quantise_f32_blocks(*recipe, element_type, grid, is_b,
-                                   f32_block_k(*recipe, grid.columns()), workers);
-    }
     Quantised result;
-    if (recipe == Recipe::per_tensor) {
+    if (recipe && has_f32_scales(recipe)) {
+        result = quantise_f32_blocks(*recipe, element_type, grid, is_b,
+                                     f32_block_k(*recipe, grid.columns()), workers);
+    } else if (recipe == Recipe::per_tensor) {
         result = quantise_per_tensor(element_type, grid, tensor_scale, workers);
     } else {
         result.elements = encode(element_type, values);
@@ -115,6 +116,10 @@ Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Arra
     result.element_type = element_type;
     result.recipe = recipe;
     if (!recipe) require_faithful_cast(grid, borrowed_words(result, grid.name), workers);
+    if (recipe && recipe != Recipe::cast && !info(element_type).is_signed) {
+        require_little_clipping(measure_loss(grid, borrowed_words(result, grid.name), workers),
+                                grid, concat(". ", name(element_type), " has no negative values"));
+    }
     return result;
 }
 

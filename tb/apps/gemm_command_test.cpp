@@ -44,6 +44,20 @@ TEST_F(GemmCommand, RefusesALossyCastAndNamesTheWaysOn) {
            {R"("recipe": "cast")", R"("flushed": 1)", R"("largest": 0.0007476)"});
 }
 
+TEST_F(GemmCommand, TakesF32ScalesAndNamesTheRulesThatRan) {
+    scratch_.write("s.npy", npy<float>("<f4", "(2, 1)", {2, 3}));
+    const std::string scales = " --scale-a s.npy --scale-b s.npy";
+    const std::string scaled = npy<float>("<f4", "(2, 2)", {16, 30, 60, 99});
+    expect("--op e4m3 --recipe per_row" + scales, scaled, {"per_row"});
+    expect("--op e4m3 --recipe per_block --json" + scales, scaled,
+           {R"("recipe": "per_block")", R"("restart_k": 128)", R"("scale_rounding": null)"});
+    expect("--op nvfp4 --recipe cast" + scales, npy<float>("<f4", "(2, 2)", {16, 30, 60, 90}),
+           {"single-level"});
+    const std::string d = npy<float>("<f4", "(2, 2)", {4, 5, 10, 11});
+    expect("--op mxfp8 --scale-rounding up --json", d, {R"("scale_rounding": "up")"});
+    expect("--op tf32 --tf32-rounding nearest_away", d, {"tf32 rounding", "nearest_away"});
+}
+
 TEST_F(GemmCommand, RefusesAVoidFileAsFloat16) {
     scratch_.write("a.npy", npy<std::uint16_t>("|V2", "(3,)", {0x3f80, 0, 0}));
     const Finished refused = run(command("--op f16"));
