@@ -81,6 +81,10 @@ void require_suits(const Quantised& quantised, const GemmRequest& request, bool 
         fail(ErrorCode::operation, letter, " was quantised to ", name(quantised.element_type),
              ", but ", name(operation), " takes ", name(type));
     }
+    if (type == Format::tf32 && request.tf32_rounding != Rounding::toward_zero) {
+        fail(ErrorCode::operation, letter, " is a Quantised, which is cut to tf32, but ",
+             "tf32_rounding is ", name(request.tf32_rounding), ": pass its floats");
+    }
     if (!quantised.recipe && request.recipe && request.recipe != Recipe::cast) {
         fail(ErrorCode::operation, letter, " was quantised without a recipe, but the call or the ",
              "other operand has ", name(*request.recipe));
@@ -111,7 +115,8 @@ Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Arra
     } else if (recipe == Recipe::per_tensor) {
         result = quantise_per_tensor(element_type, grid, tensor_scale, workers);
     } else {
-        result.elements = encode(element_type, values);
+        // As in `gemm`, the tensor core cuts f32 words to tf32.
+        result.elements = encode(element_type == Format::tf32 ? Format::f32 : element_type, values);
     }
     result.element_type = element_type;
     result.recipe = recipe;

@@ -193,7 +193,7 @@ F32 = np.ones(4, np.float32)
         (lambda: tcgen05.decode("e2m1", [16]), ValueError, "words.*does not fit"),
         (lambda: tcgen05.decode("f16", [-1]), ValueError, "words.*does not fit"),
         (lambda: tcgen05.decode("f16", F32), TypeError, "words has dtype float32"),
-        (lambda: tcgen05.quantise("bf16", F32), ValueError, "no scales"),
+        (lambda: tcgen05.quantise("bf16", F32, recipe="per_row"), ValueError, "range of f32"),
         (lambda: tcgen05.quantise(("e2m3", "ue8m0", 32), F32), TypeError, "format must be"),
         (lambda: tcgen05.encode("bf16", 2**60 + 2**52 + 1), ValueError, "values holds an integer"),
         (lambda: tcgen05.unpack("e2m1", [256]), ValueError, "packed holds a word outside"),
