@@ -107,7 +107,8 @@ class TensorMap:
         if element is None:
             element = _ELEMENTS.get(view.dtype, f"u{8 * view.itemsize}")
         elif dtype := dtype_name(element):
-            element = _ELEMENTS.get(dtype, f"u{8 * np.dtype(dtype).itemsize}")
+            sized: Any = np.dtype(element) if isinstance(element, type) else element
+            element = _ELEMENTS.get(dtype, f"u{8 * sized.itemsize}")
         element = choice("element", element, ELEMENT_BITS)
         bits = ELEMENT_BITS[element]
         columns, rest = divmod(view.shape[-1] * view.itemsize * 8, bits)

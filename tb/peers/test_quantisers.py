@@ -261,7 +261,7 @@ def test_f32_scales(x, kind, peer, element_type, recipe, operand, rows, depth):
 
 @pytest.mark.parametrize("out_type", [torch.float32, torch.bfloat16], ids=str)
 def test_per_row_against_scaled_mm(out_type):
-    """Small integers sum exactly, which leaves the scales and the output's rounding."""
+    """On a CPU it scales before it multiplies, so the scales here are powers of two."""
     torch.manual_seed(0)
     a, w = (torch.randint(-8, 9, (rows, 256)).to(torch.float8_e4m3fn) for rows in (48, 64))
     scale_a, scale_b = (2.0 ** torch.randint(-9, 9, shape) for shape in ((48, 1), (1, 64)))

@@ -225,6 +225,8 @@ def test_dtypes_serve_as_types(dtype_of):
     assert quantise(BlockFormat(fp4, fp8, 16), X).scale_type == "ue4m3"
     assert tcgen05.decode(half, tcgen05.encode(half, 1.5)) == 1.5
     assert tcgen05.unpack(fp4, [0x21]).tolist() == [0.5, 1]
+    tiles = [tcgen05.TensorMap(X, (2, 32), element=x)._encode(256) for x in (half, "bf16")]
+    assert tiles[0] == tiles[1]
     timings = [tcgen05.gemm_timing(x, 64, 64, 64, out_type=x) for x in (half, "bf16")]
     assert timings[0] == timings[1]
     assert tcgen05.pto.encode(half, 1.0) == 0x3F80
