@@ -198,6 +198,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         with self._speaking_of(f"{function} in {place.label}"):
             d = product.compute(plan, self._weights, place.weights)
         *batch, m, k = product.a.shape
+        rules: tuple[str | None, str | None]
         if scaling := product.scales and product.scaling():
             operation, rules = scaling["op"], (scaling.get("recipe"), None)
             k *= 2 if operation.a_type == "e2m1" else 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -47,8 +47,8 @@ class Weights:
         self._storages: weakref.WeakKeyDictionary[Any, dict[Any, tuple[bytes, Quantised]]]
         self._storages = weakref.WeakKeyDictionary()
 
-    def get(self, rows: Any, operand: str, plan: Plan) -> Any:
-        """What `gemm` takes for a matrix whose last axis is K."""
+    def get(self, rows: Any, operand: Literal["a", "b"], plan: Plan) -> Any:
+        """A matrix whose last axis is K, quantised. None if it needs no conversion."""
         operation = plan.operation
         format = operation.a_type if operand == "a" else operation.b_type
         if format in ("tf32", FLOATS[rows.dtype]):  # There is nothing to save.
@@ -167,7 +167,7 @@ class Product(NamedTuple):
 def read_product(function: str, args: Any, kwargs: Any) -> Product | None:
     """The product, if this is one of the calls that the model takes."""
     if function == "_scaled_mm":
-        a, b, scale_a, scale_b, bias, scale_result, dtype, *_ = *args, None, None, None
+        a, b, scale_a, scale_b, bias, scale_result, dtype = [*args, None, None, None][:7]
         if scale_result is not None and dtype not in FLOATS:
             return None
         product = Product(a, b, bias, dtype or a.dtype, scales=(scale_a, scale_b))

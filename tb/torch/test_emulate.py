@@ -490,4 +490,4 @@ def test_a_sweep_reads_the_workloads(tmp_path, operations):
         times = [float(row["total_seconds"]) for row in rows]
         assert times == pytest.approx([layer.seconds for layer in run.layers], rel=1e-4)
     else:
-        assert {row["operation"] for row in rows} == {tcgen05.parse_operation("e4m3").name}
+        assert {row["operation"] for row in rows} == {"e4m3"}
