@@ -108,7 +108,7 @@ class TensorMap:
             element = _ELEMENTS.get(view.dtype, f"u{8 * view.itemsize}")
         elif dtype := dtype_name(element):
             sized: Any = np.dtype(element) if isinstance(element, type) else element
-            element = _ELEMENTS.get(dtype, f"u{8 * sized.itemsize}")
+            element = _ELEMENTS.get(dtype) or f"u{8 * sized.itemsize}"
         element = choice("element", element, ELEMENT_BITS)
         bits = ELEMENT_BITS[element]
         columns, rest = divmod(view.shape[-1] * view.itemsize * 8, bits)
