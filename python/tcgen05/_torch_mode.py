@@ -32,6 +32,7 @@ _PRODUCTS = {
         "not a product that emulate takes"
     ),
 }
+_UNKNOWN = "an operator that may hide a product"
 #: Libraries of operators that multiply nothing.
 _HARMLESS = ("profiler", "prim", "c10d", "_c10d_functional")
 _KEYS = torch._C.DispatchKey
@@ -47,12 +48,14 @@ class _Operator(NamedTuple):
 
 @functools.cache
 def _describe(func: Any) -> _Operator:
+    if isinstance(func, torch._ops.HigherOrderOperator):  # Such as flex_attention and cond.
+        return _Operator(func.name(), _UNKNOWN, None, ())
     name = func.overloadpacket.__name__
     if func.namespace == "aten":
         reason = next((why for names, why in _PRODUCTS.items() if re.fullmatch(names, name)), None)
     else:
         name = f"{func.namespace}::{name}"
-        reason = None if func.namespace in _HARMLESS else "an operator that may hide a product"
+        reason = None if func.namespace in _HARMLESS else _UNKNOWN
 
     def has_kernel(key: Any) -> bool:
         known = torch._C._dispatch_has_kernel(func.name())
@@ -83,6 +86,8 @@ def _refuse_backward(_: object = None) -> NoReturn:
 
 
 class Mode(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
     def __init__(self, plans: Plans, records: Records, model: Any, measure_error: bool) -> None:
         super().__init__()
         self._plans, self._records, self._measure_error = plans, records, measure_error

@@ -167,7 +167,8 @@ class Product(NamedTuple):
 def read_product(function: str, args: Any, kwargs: Any) -> Product | None:
     """The product, if this is one of the calls that the model takes."""
     if function == "_scaled_mm":
-        a, b, scale_a, scale_b, bias, scale_result, dtype = [*args, None, None, None][:7]
+        padded: Any = (*args, None, None, None)  # Trailing defaults are left out.
+        a, b, scale_a, scale_b, bias, scale_result, dtype = padded[:7]
         if scale_result is not None and dtype not in FLOATS:
             return None
         product = Product(a, b, bias, dtype or a.dtype, scales=(scale_a, scale_b))

@@ -14,6 +14,7 @@ import pytest
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.attention.flex_attention import flex_attention
 
 import tcgen05
 from tcgen05 import _torch_products
@@ -371,6 +372,14 @@ def test_what_is_left_runs_natively_and_is_listed(grad_mode, product, reason):
 
 
 LSTM = False, 1, 0.0, False, False, False  # No biases, one layer, and nothing special.
+
+
+@pytest.mark.filterwarnings("ignore:flex_attention called without")
+def test_an_operator_with_a_body_is_listed():
+    x = torch.randn(1, 1, 4, 16)
+    with torch.no_grad(), emulate() as run:
+        flex_attention(x, x, x)
+    assert [row.function for row in run.skipped] == ["flex_attention"]
 
 
 def test_other_operators_are_not_listed():
