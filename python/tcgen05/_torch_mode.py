@@ -88,6 +88,10 @@ def _refuse_backward(_: object = None) -> NoReturn:
 class Mode(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # It would cost time in every operator, and `installed` turns compiling off.
+
     def __init__(self, plans: Plans, records: Records, model: Any, measure_error: bool) -> None:
         super().__init__()
         self._plans, self._records, self._measure_error = plans, records, measure_error
@@ -115,6 +119,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             exits.enter_context(
                 torch.autograd.graph.saved_tensors_hooks(lambda _: None, _refuse_backward)
             )
+            exits.enter_context(torch.compiler.set_stance("force_eager"))
             exits.enter_context(self)
             yield
         self._plans.require_known(self._names.known)

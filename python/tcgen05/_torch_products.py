@@ -22,8 +22,7 @@ _BLOCK = 128  # Of the recipe "per_block".
 
 
 def _as_tensor(d: Array, dtype: Any) -> Any:
-    # A copy, since PyTorch cannot resize memory that NumPy owns.
-    return torch.from_numpy(d.view(f"i{d.itemsize}")).view(dtype).clone()
+    return torch.from_numpy(d.view(f"i{d.itemsize}")).view(dtype)
 
 
 def _checksums(matrix: Any) -> bytes:
