@@ -268,3 +268,9 @@ def test_the_triton_module_imports_neither_triton_nor_pytorch(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ModuleNotFoundError, match="needs Triton and PyTorch"):
         tcgen05.triton.activate()
+
+
+def test_the_torch_module_says_that_it_needs_pytorch(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ModuleNotFoundError, match="needs PyTorch"):
+        tcgen05.torch.emulate()
