@@ -172,7 +172,7 @@ target_link_libraries(tcgen05_core PRIVATE Threads::Threads)
 
 if(TCGEN05_SIMD)
     tcgen05_require(hwy TCGEN05_SIMD)
-    target_sources(tcgen05_core PRIVATE core/kernels/kernels.cpp)
+    target_sources(tcgen05_core PRIVATE core/convert/loops.cpp core/kernels/kernels.cpp)
     if(TARGET hwy AND TCGEN05_FETCH AND TCGEN05_INSTALL)
         # Users of the package will not have this Highway, so the library carries it.
         target_sources(tcgen05_core PRIVATE $<TARGET_OBJECTS:hwy>)
@@ -190,5 +190,5 @@ endif()
 
 # The bits must not depend on the flags of a project that builds this one.
 target_compile_options(tcgen05_core PRIVATE -fno-fast-math -ffp-contract=off)
-set_source_files_properties(core/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS
-    "-frounding-math;$<$<NOT:$<CONFIG:Debug>>:-O3>")
+set_source_files_properties(core/convert/loops.cpp core/kernels/kernels.cpp
+    PROPERTIES COMPILE_OPTIONS "-frounding-math;$<$<NOT:$<CONFIG:Debug>>:-O3>")

@@ -50,7 +50,7 @@ Grid to_grid(const Items& items) {
 /// For an argument that can only be words, so that signed integers will do.
 Words words_of(const Items& items, Format format) {
     const Grid grid = to_grid(items);
-    return without_gil([&] { return to_words(grid, format, {}); });
+    return interruptibly([&] { return to_words(grid, format, {}); });
 }
 
 /// Checks or rounds the items, as `gemm` does an A.
@@ -120,7 +120,7 @@ std::string datapath_defaults() {
 NumpyArray encode_items(Name format, const Items& values, bool saturate) {
     const Overflow overflow = saturate ? Overflow::saturate : Overflow::special;
     const Array array = to_array(values);
-    return to_numpy(without_gil([&] { return encode(parse_format(format), array, overflow); }));
+    return to_numpy(interruptibly([&] { return encode(parse_format(format), array, overflow); }));
 }
 
 void decode_items(Name text, const Items& items,

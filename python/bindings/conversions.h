@@ -1,6 +1,8 @@
 // The plain forms in which the package tcgen05 hands things to the library, and gets them back.
 #pragma once
 
+#include <chrono>
+
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -16,6 +18,7 @@
 #include <tcgen05/test_vector.h>
 
 #include "bindings.h"
+#include "gemm/tasks.h"
 
 namespace tcgen05::python {
 
@@ -35,6 +38,20 @@ template <typename Action>
 auto without_gil(Action action) {
     const nb::gil_scoped_release release;
     return action();
+}
+
+/// The same, letting Ctrl-C in between the tasks of `Workers`. Seldom, because waiting for the GIL
+/// can take milliseconds.
+template <typename Action>
+auto interruptibly(Action action) {
+    using Clock = std::chrono::steady_clock;
+    const BetweenTasks check([last = Clock::now()]() mutable {
+        if (Clock::now() - last < std::chrono::milliseconds(100)) return;
+        const nb::gil_scoped_acquire acquire;
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        last = Clock::now();
+    });
+    return without_gil(action);
 }
 
 template <typename Value>

@@ -1,6 +1,4 @@
 // `gemm`, `explain` and `check`, and the core's choice of a call's operation and output type.
-#include <chrono>
-
 #include <nanobind/stl/variant.h>
 
 #include <tcgen05/gemm.h>
@@ -111,21 +109,6 @@ GemmOperand to_operand(const GivenOperand& given, bool interleaved) {
     return operand;
 }
 
-/// Lets Ctrl-C in. Seldom, because waiting for the GIL can take milliseconds.
-class SignalCheck {
-public:
-    void operator()(std::string_view /*stage*/, double /*fraction*/) {
-        if (Clock::now() - last_ < std::chrono::milliseconds(100)) return;
-        const nb::gil_scoped_acquire acquire;
-        if (PyErr_CheckSignals() != 0) throw nb::python_error();
-        last_ = Clock::now();
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point last_ = Clock::now();
-};
-
 GemmRequest to_request(const GivenOperand& a, const GivenOperand& b, const std::optional<Items>& c,
                        const std::optional<Items>& metadata, Name operation,
                        const TargetNames& target, const GivenDatapath& path, bool interleaved,
@@ -207,8 +190,8 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
     request.alpha = alpha;
     request.relu = relu;
     request.out_type = optional_format(out_type);
-    const GemmOptions options{{engine, threads}, measure_error, SignalCheck(), measure_error};
-    GemmResult result = without_gil([&] { return gemm(request, options); });
+    const GemmOptions options{{engine, threads}, measure_error, {}, measure_error};
+    GemmResult result = interruptibly([&] { return gemm(request, options); });
 
     const GemmError error = result.error.value_or(GemmError());
     return std::tuple(to_numpy(std::move(result.d)), result.warnings,

@@ -48,7 +48,7 @@ Quantised quantise_items(OptionalName operation, const std::optional<GivenBlockF
     if (recipe) request.recipe = parse_recipe(*recipe);
     if (scale_rounding) request.scale_rounding = parse_scale_rounding(*scale_rounding);
     const Array values = to_array(items);
-    return without_gil([&] {
+    return interruptibly([&] {
         if (!blocks) return for_operation(request, values, is_b, tensor_scale, threads);
         const auto& [element_type, scale_type, block_k] = *blocks;
         return in_blocks({parse_format(element_type), parse_format(scale_type), block_k}, request,
@@ -102,7 +102,7 @@ void bind_quantise(nb::module_& module) {
                "recipe"_a.none(), "is_b"_a, "scale_rounding"_a.none(), "tensor_scale"_a,
                "threads"_a);
     module.def("dequantise", [](const Quantised& held, unsigned threads) {
-        return to_numpy(without_gil([&] { return dequantise(held, threads); }));
+        return to_numpy(interruptibly([&] { return dequantise(held, threads); }));
     });
 }
 

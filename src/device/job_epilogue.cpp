@@ -83,7 +83,7 @@ void apply_epilogue(const JobEpilogue& epilogue, const View& accumulator, Format
     const std::size_t elements = out.rows * out.columns;
     std::vector<float> sums = empty_sums(elements);
     add_piece(accumulator, d_type, sums);
-    const Epilogue steps(epilogue.steps, bias.size_bytes);
+    const Epilogue steps(epilogue.steps);
     if (!epilogue.blocks) {
         steps.apply(sums, bias, out);
         return;

@@ -1,4 +1,5 @@
-// `quantise`, for callers that have a grid already.
+// `quantise`, for callers that have a grid already. The elements are laid out as
+// `in_memory_order(grid)`, so a K x N matrix stays one; `to_row_major` undoes that.
 #pragma once
 
 #include <tcgen05/quantise.h>
@@ -16,6 +17,10 @@ float default_tensor_scale(Format element_type, const Grid& grid, const Workers&
 /// Divides by one scale in f32, and saturates. The result has no block scales.
 Quantised quantise_per_tensor(Format element_type, const Grid& grid,
                               std::optional<float> tensor_scale, const Workers& workers);
+
+/// `per_tensor`'s rule, for each block.
+Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& lines, bool is_b,
+                              std::size_t block_k, const Workers& workers);
 
 /// Throws unless `quantise` can produce the format.
 void require_block_format(const BlockFormat& format);

@@ -9,21 +9,7 @@ namespace tcgen05 {
 
 Matrix encode(Format format, const Array& values, Overflow overflow) {
     const DefaultFloatMode mode;
-    const Grid grid(values, "values");
-    if (!grid.holds_floats()) fail(ErrorCode::value, grid.name, " holds integers, not floats");
-    Matrix result(format, grid.rows(), grid.columns());
-    const MutableView words = result;
-    const Values value_at(grid);
-    for (std::size_t row = 0; row < words.rows; ++row) {
-        for (std::size_t column = 0; column < words.columns; ++column) {
-            try {
-                words.set(row, column, encode(format, value_at(row, column), overflow));
-            } catch (const Error& error) {
-                fail_at(grid, row, column, error);
-            }
-        }
-    }
-    return result;
+    return encode(format, Grid(values, "values"), overflow, {});
 }
 
 Matrix encode(Format format, const std::vector<double>& values, std::size_t rows,

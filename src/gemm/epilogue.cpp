@@ -1,7 +1,7 @@
 #include "gemm/epilogue.h"
 
 #include <cmath>
-#include <cstring>
+#include <limits>
 
 #include "core/support/float_mode.h"
 #include "gemm/losses.h"
@@ -9,81 +9,75 @@
 namespace tcgen05 {
 namespace {
 
-Decoder decoder_in_default_mode(Format format, std::size_t uses) {
-    const DefaultFloatMode mode;
-    return {format, uses};
-}
+/// ReLU and the rounding, a row at a time. Needs a `DefaultFloatMode`.
+template <typename Real>
+class RowStore {
+public:
+    RowStore(const EpilogueSteps& steps, const MutableView& out)
+        : type_(steps.out_type),
+          relu_(steps.relu),
+          // PTX converts to fp8 only with .satfinite.
+          overflow_(info(type_).bits == 8 ? Overflow::saturate : Overflow::special),
+          writer_(out, type_, overflow_),
+          half_smallest_(static_cast<Real>(decode(type_, 1) / 2)),
+          // The lowest s32 has a larger magnitude than the highest, and is in range too.
+          reach_(static_cast<Real>(std::min<double>(
+              largest_finite(type_) + (type_ == Format::s32 ? 1 : half_largest_step(type_)),
+              Limits::max()))),
+          last_clipped_(overflow_ == Overflow::saturate ? Limits::infinity() : Limits::max()) {}
 
-[[gnu::always_inline]] inline void fused_loop(const float* x, const float* y, float* sums,
-                                              std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) sums[i] = std::fma(x[i], y[i], sums[i]);
-}
-
-#ifdef __x86_64__
-/// The base instruction set has no FMA, so there the loop calls the C library for each element.
-[[gnu::target("fma")]] void fused_loop_with_fma(const float* x, const float* y, float* sums,
-                                                std::size_t count) {
-    fused_loop(x, y, sums, count);
-}
-#endif
-
-/// Writes one row. f32 holds every value, so nothing is lost.
-void store_f32(const std::vector<float>& values, const MutableView& out) {
-    std::memcpy(static_cast<char*>(out.data) + out.offset * sizeof(float), values.data(),
-                values.size() * sizeof(float));
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (std::isnan(values[i])) out.set(0, i, encode(Format::f32, values[i]));
+    /// It may change `values`.
+    void store(std::size_t row, std::vector<Real>& values) {
+        if (relu_) {
+            for (Real& value : values) value = static_cast<Real>(relu(value));
+        }
+        writer_.write<Real>(row, 0, values.size(), values.data(), nullptr,
+                            [&](std::size_t at) { return encode(type_, values[at], overflow_); });
+        // Without branches, so that the compiler vectorises it.
+        const auto count_between = [&](Real low, Real high) {
+            std::uint32_t count = 0;
+            for (const Real value : values) {
+                count += static_cast<std::uint32_t>(std::abs(value) > low) &
+                         static_cast<std::uint32_t>(std::abs(value) <= high);
+            }
+            return count;
+        };
+        if (reach_ < last_clipped_) losses_.clipped += count_between(reach_, last_clipped_);
+        if (half_smallest_ > 0) losses_.flushed += count_between(0, half_smallest_);
     }
+
+    Losses losses() const { return losses_; }
+
+private:
+    using Limits = std::numeric_limits<Real>;
+
+    Format type_;
+    bool relu_;
+    Overflow overflow_;
+    RunWriter writer_;
+    Real half_smallest_, reach_, last_clipped_;
+    Losses losses_;
+};
+
+template <typename Real>
+Losses convert_as(const EpilogueSteps& steps, const View& words, Format type,
+                  const MutableView& out) {
+    const RunReader reader(words, type);
+    RowStore<Real> rows(steps, out);
+    std::vector<Real> values(out.columns);
+    for (std::size_t row = 0; row < out.rows; ++row) {
+        if (!words.empty()) reader.read(row, 0, out.columns, values.data());
+        rows.store(row, values);
+    }
+    return rows.losses();
 }
 
 }  // namespace
 
 void add_products(const float* x, const float* y, float* sums, std::size_t count) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("fma")) {
-        fused_loop_with_fma(x, y, sums, count);
-        return;
-    }
-#endif
-    fused_loop(x, y, sums, count);
-}
-
-Epilogue::Epilogue(const EpilogueSteps& steps, std::size_t elements)
-    : steps_(steps), c_value_(decoder_in_default_mode(steps.c_type, elements)) {}
-
-template <typename ValueAt>
-Losses Epilogue::store(const MutableView& out, ValueAt value_at) const {
-    const DefaultFloatMode mode;
-    const Format type = steps_.out_type;
-    // PTX converts to fp8 only with .satfinite.
-    const Overflow overflow = info(type).bits == 8 ? Overflow::saturate : Overflow::special;
-    const double smallest = decode(type, 1);
-    // The lowest s32 has a larger magnitude than the highest, and is in range too.
-    const double reach = largest_finite(type) + (type == Format::s32 ? 1 : half_largest_step(type));
-    Losses losses;
-    for (std::size_t row = 0; row < out.rows; ++row) {
-        for (std::size_t column = 0; column < out.columns; ++column) {
-            double value = value_at(row, column);
-            if (steps_.relu) value = relu(value);
-            out.set(row, column, encode(type, value, overflow));
-            const double magnitude = std::abs(value);
-            if (magnitude > reach && (overflow == Overflow::saturate || std::isfinite(value)))
-                ++losses.clipped;
-            if (magnitude > 0 && magnitude <= smallest / 2) ++losses.flushed;
-        }
-    }
-    return losses;
-}
-
-Losses Epilogue::store_row(std::vector<float>& values, const MutableView& out) const {
-    if (steps_.out_type != Format::f32 || out.column_stride != 1) {
-        return store(out, [&](std::size_t, std::size_t column) { return values[column]; });
-    }
-    if (steps_.relu) {
-        for (float& value : values) value = static_cast<float>(relu(value));
-    }
-    store_f32(values, out);
-    return {};
+    const simd::Loops* loops = simd::loops();
+    std::size_t at = loops != nullptr ? loops->multiply_add(x, y, count, sums) : 0;
+    for (; at < count; ++at) sums[at] = std::fma(x[at], y[at], sums[at]);
 }
 
 Losses Epilogue::apply(const std::vector<float>& sums, const View& c,
@@ -95,26 +89,23 @@ Losses Epilogue::apply(const std::vector<float>& sums, const View& c,
     const std::vector<float> factors(width, steps_.factor.value_or(1));
     std::vector<float> c_row(width, -0.0F);  // Adding -0 changes no value.
     std::vector<float> values;
-    Losses losses;
+    const RunReader c_reader(c, steps_.c_type);
+    RowStore<float> rows(steps_, out);
     for (std::size_t row = 0; row < out.rows; ++row) {
-        if (adds_c && (row == 0 || c.row_stride != 0)) {
-            for (std::size_t i = 0; i < width; ++i)
-                c_row[i] = static_cast<float>(c_value_(c.get(row, i)));
-        }
+        if (adds_c && (row == 0 || c.row_stride != 0)) c_reader.read(row, 0, width, c_row.data());
         values = c_row;
         add_products(factors.data(), &sums[row * width], values.data(), width);
-        const Losses part = store_row(values, out.block(row, 0, 1, width));
-        losses.flushed += part.flushed;
-        losses.clipped += part.clipped;
+        rows.store(row, values);
     }
-    return losses;
+    return rows.losses();
 }
 
 Losses Epilogue::convert(const View& words, Format type, const MutableView& out) const {
-    const Decoder value_of = decoder_in_default_mode(type, words.rows * words.columns);
-    return store(out, [&](std::size_t row, std::size_t column) {
-        return words.empty() ? 0 : value_of(words.get(row, column));
-    });
+    if (out.empty()) return {};
+    const DefaultFloatMode mode;
+    // A float would round large integers.
+    return type == Format::s32 ? convert_as<double>(steps_, words, type, out)
+                               : convert_as<float>(steps_, words, type, out);
 }
 
 }  // namespace tcgen05

@@ -7,8 +7,6 @@
 
 #include <tcgen05/gemm.h>
 
-#include "gemm/decoder.h"
-
 namespace tcgen05 {
 
 /// What becomes of a sum.
@@ -29,8 +27,7 @@ inline double relu(double value) { return value <= 0 ? 0 : value; }
 /// threads may call at once, in any floating-point mode.
 class Epilogue {
 public:
-    /// `elements` is the size of all of D.
-    Epilogue(const EpilogueSteps& steps, std::size_t elements);
+    explicit Epilogue(const EpilogueSteps& steps) : steps_(steps) {}
 
     /// `sums` is row-major. `c` may be empty, and counts only with a factor.
     Losses apply(const std::vector<float>& sums, const View& c, const MutableView& out) const;
@@ -38,13 +35,7 @@ public:
     Losses convert(const View& words, Format type, const MutableView& out) const;
 
 private:
-    template <typename ValueAt>
-    Losses store(const MutableView& out, ValueAt value_at) const;
-    /// It may change `values`.
-    Losses store_row(std::vector<float>& values, const MutableView& out) const;
-
     EpilogueSteps steps_;
-    Decoder c_value_;
 };
 
 }  // namespace tcgen05

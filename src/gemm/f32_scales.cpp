@@ -16,12 +16,6 @@ float float_of_word(std::uint32_t word) {
     return value;
 }
 
-std::uint32_t word_of_float(float value) {
-    std::uint32_t word = 0;
-    std::memcpy(&word, &value, sizeof word);
-    return word;
-}
-
 std::vector<float> scales_of_block(const View& scales, std::size_t block, std::size_t first_line,
                                    std::size_t lines) {
     std::vector<float> values(lines);
@@ -43,56 +37,6 @@ bool is_block_of_zeros(const ScaledWords& words, std::size_t line, std::size_t b
 }
 
 }  // namespace
-
-Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& lines, bool is_b,
-                              std::size_t block_k, const Workers& workers) {
-    Quantised result;
-    result.element_type = element_type;
-    result.recipe = recipe;
-    result.block_rows = recipe == Recipe::per_block && is_b ? recipe_block : 1;
-    result.block_k = block_k;
-    result.elements = Matrix(element_type, lines.rows(), lines.columns());
-    result.scales = Matrix(Format::f32, ceil_div(lines.rows(), result.block_rows),
-                           f32_blocks(recipe, lines.columns(), block_k));
-    const auto top = static_cast<float>(largest_finite(element_type));
-    const bool has_nan = info(element_type).specials != Specials::none;
-    const Values values(lines);
-    const auto quantise_block = [&](std::size_t band, std::size_t block) {
-        const auto each_value = [&](auto action) {
-            const std::size_t end_row = std::min((band + 1) * result.block_rows, lines.rows());
-            const std::size_t end = std::min((block + 1) * block_k, lines.columns());
-            for (std::size_t row = band * result.block_rows; row < end_row; ++row) {
-                for (std::size_t at = block * block_k; at < end; ++at) {
-                    action(row, at, static_cast<float>(values(row, at)));
-                }
-            }
-        };
-        float amax = 0;
-        each_value([&](std::size_t, std::size_t, float value) {
-            if (std::isfinite(value)) {
-                amax = std::max(amax, std::abs(value));
-            } else if (!has_nan) {
-                fail(ErrorCode::value, lines.name, " holds ", value, ", which ", name(element_type),
-                     " cannot represent");
-            }
-        });
-        const float scale = amax / top > 0 ? amax / top : 1;
-        result.scales.set(band, block, word_of_float(scale));
-        each_value([&](std::size_t row, std::size_t at, float value) {
-            const Overflow overflow = std::isfinite(value) ? Overflow::saturate : Overflow::special;
-            result.elements.set(row, at, encode(element_type, value / scale, overflow));
-        });
-    };
-    workers.run_rows(result.scales.rows(), result.block_rows * lines.columns(),
-                     [&](std::size_t first, std::size_t end) {
-                         for (std::size_t block = 0; block < result.scales.columns(); ++block) {
-                             for (std::size_t band = first; band < end; ++band) {
-                                 quantise_block(band, block);
-                             }
-                         }
-                     });
-    return result;
-}
 
 Words scales_by_line(const View& scales, std::size_t lines, std::size_t block_rows) {
     Matrix copy(Format::f32, lines, scales.columns);

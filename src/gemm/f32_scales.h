@@ -27,10 +27,6 @@ inline std::size_t f32_blocks(Recipe recipe, std::size_t depth, std::size_t bloc
     return recipe == Recipe::per_block ? ceil_div(depth, block_k) : 1;
 }
 
-/// `per_tensor`'s rule, for each block.
-Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& lines, bool is_b,
-                              std::size_t block_k, const Workers& workers);
-
 /// A row of scales for each of `lines`, from a row for each `block_rows` of them.
 Words scales_by_line(const View& scales, std::size_t lines, std::size_t block_rows);
 

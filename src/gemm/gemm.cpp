@@ -28,7 +28,7 @@ public:
           scales_(scales),
           restart_k_(result.restart_k < whole.k() ? result.restart_k : 0),
           steps_(steps),
-          epilogue_(steps, whole.m() * whole.n()),
+          epilogue_(steps),
           out_(result.d) {}
 
     /// What the rounding to `out_type` has flushed and clipped.
@@ -95,12 +95,19 @@ void check_settings(Request request, const HostOptions& host) {
     mma(request, host);
 }
 
-/// Large tiles need the least packing, but there must be enough tiles for every thread.
+/// Large tiles need the least packing, but there must be enough tiles for every thread, and
+/// each must end soon, because only then can the caller stop the product.
 Tiling tiling_for(const Request& whole, std::size_t threads) {
     constexpr std::size_t smallest = 64;
     constexpr std::size_t tiles_per_thread = 2;
+    constexpr std::size_t most_macs = std::size_t{1} << 31;
     Tiling tiles{whole.m(), whole.n(), 1024};
-    while (threads > 1 && tiles.edge > smallest && tiles.size() < tiles_per_thread * threads) {
+    const auto is_too_large = [&] {
+        const std::size_t outputs = std::min(tiles.edge, tiles.m) * std::min(tiles.edge, tiles.n);
+        return whole.k() > most_macs / std::max<std::size_t>(outputs, 1) ||
+               (threads > 1 && tiles.size() < tiles_per_thread * threads);
+    };
+    while (tiles.edge > smallest && is_too_large()) {
         tiles.edge /= 2;
     }
     return tiles;

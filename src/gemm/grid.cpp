@@ -63,14 +63,59 @@ Words for_each_item(const Grid& grid, Format format, bool keep, const Workers& w
     return flip ? words.transposed() : words;
 }
 
+/// The grid's words, or with `flip` those of its transpose.
+template <typename Real>
+Matrix round_as(const Grid& grid, bool flip, Format format, Overflow overflow,
+                const Workers& workers) {
+    const View lines = flip ? grid.items.transposed() : grid.items;
+    Matrix words(format, lines.rows, lines.columns);
+    const RunReader reader(lines, grid.format);
+    const RunWriter writer(words, format, overflow);
+    workers.run_tiles(lines.rows, lines.columns, 1, 1, [&](const Tile& task) {
+        std::vector<Real> values(std::min(task.width, run_length));
+        for_each_part(task, 1, run_length, [&](const Tile& run) {
+            reader.read(run.row, run.column, run.width, values.data());
+            writer.write<Real>(run.row, run.column, run.width, values.data(), nullptr,
+                               [&](std::size_t at) {
+                                   try {
+                                       return encode(format, values[at], overflow);
+                                   } catch (const Error& error) {
+                                       if (flip) fail_at(grid, run.column + at, run.row, error);
+                                       fail_at(grid, run.row, run.column + at, error);
+                                   }
+                               });
+        });
+    });
+    return words;
+}
+
+Matrix round_all(const Grid& grid, bool flip, Format format, Overflow overflow,
+                 const Workers& workers) {
+    return grid.format ? round_as<float>(grid, flip, format, overflow, workers)
+                       : round_as<double>(grid, flip, format, overflow, workers);
+}
+
 Words round_floats(const Grid& grid, Format format, const Workers& workers) {
     // Checkpoints store ue4m3 scales as e4m3, and a kernel hands those bytes on as they are.
     if (grid.format == format || (grid.format == Format::e4m3 && format == Format::ue4m3)) {
         return Words(grid.items);
     }
-    const Values values(grid);
-    return for_each_item(grid, format, true, workers, [&](std::size_t i, std::size_t j) {
-        return encode(format, values(i, j));
+    const bool flip = grid.items.column_stride > grid.items.row_stride;
+    const Words words(round_all(grid, flip, format, Overflow::special, workers));
+    return flip ? words.transposed() : words;
+}
+
+/// With a constant width, the compiler sees through `get` and `set`.
+template <int ContainerBits>
+void copy_words(View from, MutableView to, const Tile& tile) {
+    constexpr std::size_t side = 8;  // More rows than this would evict each other from the cache.
+    from.container_bits = to.container_bits = ContainerBits;
+    for_each_part(tile, side, side, [&](const Tile& square) {
+        for (std::size_t row = square.row; row < square.row + square.height; ++row) {
+            for (std::size_t at = square.column; at < square.column + square.width; ++at) {
+                to.set(row, at, from.get(row, at));
+            }
+        }
     });
 }
 
@@ -129,6 +174,27 @@ Grid Grid::transposed() const {
 void fail_at(const Grid& grid, std::size_t row, std::size_t column, const Error& error) {
     throw RowError(error.code(), {grid.operand, grid.name + ", row ", row,
                                   concat(", column ", column, ": ", error.what())});
+}
+
+Matrix to_row_major(Matrix words, const Grid& grid, const Workers& workers) {
+    if (!grid.is_column_major()) return words;
+    const View from = words.view().transposed();
+    Matrix result(from.format.value_or(Format::f32), from.rows, from.columns);
+    const int bits = from.container_bits;
+    const auto copy = bits == 8 ? copy_words<8> : bits == 16 ? copy_words<16> : copy_words<32>;
+    workers.run_tiles(from.rows, from.columns, 64, 1, [&](const Tile& task) {
+        for_each_part(task, 64, 64, [&](const Tile& part) { copy(from, result, part); });
+    });
+    return result;
+}
+
+Matrix encode(Format format, const Grid& grid, Overflow overflow, const Workers& workers) {
+    if (!grid.holds_floats()) fail(ErrorCode::value, grid.name, " holds integers, not floats");
+    // An error names the first bad value in row-major order. A format with a NaN has no errors.
+    if (!grid.is_column_major() || info(format).specials == Specials::none) {
+        return round_all(grid, false, format, overflow, workers);
+    }
+    return to_row_major(round_all(grid, true, format, overflow, workers), grid, workers);
 }
 
 Words to_words(const Grid& grid, Format format, const Workers& workers) {

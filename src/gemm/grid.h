@@ -14,7 +14,7 @@
 #include <tcgen05/error.h>
 #include <tcgen05/matrix.h>
 
-#include "gemm/decoder.h"
+#include "gemm/runs.h"
 #include "gemm/tasks.h"
 
 namespace tcgen05 {
@@ -31,6 +31,10 @@ struct Grid {
     /// For messages about words that may have been meant as values.
     std::string values_advice() const;
     Grid transposed() const;
+    /// Whether it is faster to walk down its columns, as in a K x N matrix seen as N x K.
+    bool is_column_major() const {
+        return items.column_stride > items.row_stride && rows() >= simd::widest_vector;
+    }
 
     /// The bits of an item.
     std::uint64_t get(std::size_t row, std::size_t column) const {
@@ -48,27 +52,20 @@ struct Grid {
     View items;  ///< Unlike other views, it may have 64-bit containers.
 };
 
+inline Grid in_memory_order(const Grid& grid) {
+    return grid.is_column_major() ? grid.transposed() : grid;
+}
+
+/// Words that are laid out as `in_memory_order(grid)`, in the grid's own shape.
+Matrix to_row_major(Matrix words, const Grid& grid, const Workers& workers);
+
 /// Throws an item's error again, with the item's place.
 [[noreturn]] void fail_at(const Grid& grid, std::size_t row, std::size_t column,
                           const Error& error);
 
 /// The values in a grid of floats. Needs a `DefaultFloatMode`.
-class Values {
-public:
-    explicit Values(const Grid& grid)
-        : grid_(grid), decoder_(grid.format.value_or(Format::f32), grid.rows() * grid.columns()) {}
-
-    double operator()(std::size_t row, std::size_t column) const {
-        const std::uint64_t item = grid_.get(row, column);
-        if (grid_.format) return decoder_(static_cast<std::uint32_t>(item));
-        double value = 0;
-        std::memcpy(&value, &item, sizeof value);
-        return value;
-    }
-
-private:
-    Grid grid_;
-    Decoder decoder_;
+struct Values : RunReader {
+    explicit Values(const Grid& grid) : RunReader(grid.items, grid.format) {}
 };
 
 /// Words in the caller's memory, or in a copy that this keeps alive.
@@ -120,6 +117,9 @@ private:
 /// have, and all of them if it is not an integer type: nobody can tell whether [1, 2] meant words.
 /// Also refuses void items for a type that NumPy would have saved under its name.
 void require_numbers(const Grid& grid, const WordType& type);
+
+/// `encode`, for a grid of floats.
+Matrix encode(Format format, const Grid& grid, Overflow overflow, const Workers& workers);
 
 /// Checks that integers are words of the format, or rounds floats to it. Copies only if it must.
 Words to_words(const Grid& grid, Format format, const Workers& workers);

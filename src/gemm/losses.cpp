@@ -1,10 +1,12 @@
 #include "gemm/losses.h"
 
+#include <array>
 #include <cmath>
 #include <iomanip>
 #include <limits>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "core/support/text.h"
 
@@ -38,73 +40,134 @@ struct Squares {
     bool exceed(double limit) const { return underflow > limit * limit * values; }
 };
 
+/// `Squares` for each of some lines, or for each of the strands of one line.
+struct Tally {
+    explicit Tally(std::size_t size) : values(size), underflow(size), kept(size) {}
+
+    /// Adds up some entries, and clears them.
+    Squares take(std::size_t first, std::size_t count) {
+        Squares sum;
+        for (std::size_t at = first; at < first + count; ++at) {
+            sum.values += std::exchange(values[at], 0);
+            sum.underflow += std::exchange(underflow[at], 0);
+            sum.keeps_a_value |= std::exchange(kept[at], 0) != 0;
+        }
+        return sum;
+    }
+
+    std::vector<double> values, underflow, kept;
+};
+
+/// Measures some lines, in the order of the caller's memory. Every engine adds in the same order.
 class LossMeter {
 public:
     LossMeter(const Grid& floats, const ScaledWords& words)
-        : values_(floats),
+        : flip_(floats.is_column_major()),
+          values_(flip_ ? floats.items.transposed() : floats.items, floats.format),
+          elements_(flip_ ? words.elements.view.transposed() : words.elements.view, words.type),
           stored_(words),
           words_(words),
           depth_(floats.columns()),
           is_integer_(info(words.type).is_integer()),
+          loops_(floats.format && !is_integer_ ? simd::loops() : nullptr),
           largest_(largest_finite(words.type)),
           smallest_normal_(is_integer_ ? 1 : std::ldexp(1.0, info(words.type).min_exponent())),
           half_largest_step_(half_largest_step(words.type)),
-          smallest_scale_(smallest_scale(words.scale_type)) {}
+          smallest_scale_((words.block != 0 ? smallest_scale(words.scale_type) : 1) *
+                          words.tensor_scale.value_or(1)),
+          tally_(flip_ ? run_length : strands),
+          scales_(run_length, smallest_scale_) {}
 
-    ConversionLoss measure(std::size_t first, std::size_t end) const {
-        ConversionLoss loss;
-        std::vector<Squares> lines(end - first);
-        const std::size_t step = words_.block != 0 ? words_.block : 32;
-        // Lines are the inner loop, because those of a K x N matrix share their cache lines.
-        for (std::size_t start = 0; start < depth_; start += step) {
-            for (std::size_t line = first; line < end; ++line) {
-                add_block(line, start, std::min(start + step, depth_), lines[line - first], loss);
-            }
+    ConversionLoss measure(std::size_t first, std::size_t end) {
+        if (flip_) {
+            for (; first < end; first += run_length)
+                measure_across(first, std::min(run_length, end - first));
+        } else {
+            for (; first < end; ++first) measure_along(first);
         }
-        const double limit = underflow_limit(words_);
-        for (const Squares& line : lines) {
-            loss.squares += line.values;
-            loss.underflow_squares += line.underflow;
-            if (line.values == 0) continue;
-            if (depth_ >= shortest_flushed_line && !line.keeps_a_value) ++loss.flushed_lines;
-            if (depth_ < shortest_judged_line) continue;
-            ++loss.lines;
-            if (line.exceed(limit)) ++loss.underflowed_lines;
-        }
-        return loss;
+        return loss_;
     }
 
 private:
-    void add_block(std::size_t line, std::size_t start, std::size_t end, Squares& squares,
-                   ConversionLoss& loss) const {
-        const double scale = stored_.scale(line, start);
-        const bool can_underflow =
-            words_.block == 0 || stored_.block_scale(line, start) <= smallest_scale_;
+    static constexpr std::size_t strands = 2 * simd::widest_vector;
+
+    void measure_along(std::size_t line) {
+        const std::size_t block = words_.block;
+        for_each_part({line, 0, 1, depth_}, 1, run_length, [&](const Tile& run) {
+            for (std::size_t at = 0; block != 0 && at < run.width;) {
+                const std::size_t count =
+                    std::min(block - (run.column + at) % block, run.width - at);
+                std::fill_n(&scales_[at], count, stored_.scale(line, run.column + at));
+                at += count;
+            }
+            add_run(run);
+        });
+        add_line(tally_.take(0, strands));
+    }
+
+    void measure_across(std::size_t first, std::size_t lines) {
+        for (std::size_t at = 0; at < depth_; ++at) {
+            if (words_.block != 0 && at % words_.block == 0) {
+                for (std::size_t i = 0; i < lines; ++i) scales_[i] = stored_.scale(first + i, at);
+            }
+            add_run({at, first, 1, lines});
+        }
+        for (std::size_t i = 0; i < lines; ++i) add_line(tally_.take(i, 1));
+    }
+
+    void add_line(const Squares& line) {
+        loss_.squares += line.values;
+        loss_.underflow_squares += line.underflow;
+        if (line.values == 0) return;
+        if (depth_ >= shortest_flushed_line && !line.keeps_a_value) ++loss_.flushed_lines;
+        if (depth_ < shortest_judged_line) return;
+        ++loss_.lines;
+        if (line.exceed(underflow_limit(words_))) ++loss_.underflowed_lines;
+    }
+
+    /// A piece of a row in memory, whose scales are in `scales_`.
+    void add_run(const Tile& run) {
+        std::array<float, run_length> values;
+        std::array<float, run_length> elements;
+        if (loops_ != nullptr) {
+            values_.read(run.row, run.column, run.width, values.data());
+            elements_.read(run.row, run.column, run.width, elements.data());
+        }
+        const std::size_t wrap = tally_.values.size() - 1;
+        simd::LossRun sums{
+            values.data(),           elements.data(),    scales_.data(), tally_.values.data(),
+            tally_.underflow.data(), tally_.kept.data(), wrap,           smallest_normal_,
+            half_largest_step_,      smallest_scale_};
+        const auto vectors = [&](std::size_t at) {
+            return loops_ != nullptr ? loops_->add_losses(sums, at, run.width) : 0;
+        };
+        in_vectors(run.width, vectors, [&](std::size_t at) {
+            add_value(values_(run.row, run.column + at), elements_(run.row, run.column + at),
+                      scales_[at], at & wrap);
+        });
+        loss_.nonzero += sums.nonzero;
+        loss_.counts.flushed += sums.flushed;
+    }
+
+    void add_value(double value, double element, double scale, std::size_t entry) {
+        const double magnitude = std::abs(value);
+        if (!(magnitude > 0)) return;
+        if (std::isfinite(value)) {
+            ++loss_.nonzero;
+            tally_.values[entry] += value * value;
+        }
         const double low = smallest_normal_ * scale;
-        const double high = largest_ * scale;
-        for (std::size_t at = start; at < end; ++at) {
-            const double value = values_(line, at);
-            const double magnitude = std::abs(value);
-            if (!(magnitude > 0)) continue;
-            if (std::isfinite(value)) {
-                ++loss.nonzero;
-                squares.values += value * value;
-            }
-            if (magnitude >= low && magnitude <= high && !is_integer_) {
-                squares.keeps_a_value = true;
-                continue;
-            }
-            const double stored = stored_.element(line, at) * scale;
-            squares.keeps_a_value |= stored != 0;
-            if (stored == value) continue;
-            loss.rounded_integers = is_integer_;
-            const double error = std::abs(stored - value);
-            if (!(error <= half_largest_step_ * scale)) {
-                add_clipped(value, stored, scale, loss);
-            } else if (magnitude < low) {
-                if (stored == 0) ++loss.counts.flushed;
-                if (can_underflow) squares.underflow += error * error;
-            }
+        const bool is_in_range = magnitude >= low && magnitude <= largest_ * scale && !is_integer_;
+        const double stored = element * scale;
+        if (is_in_range || stored != 0) ++tally_.kept[entry];
+        if (is_in_range || stored == value) return;
+        loss_.rounded_integers = is_integer_;
+        const double error = std::abs(stored - value);
+        if (!(error <= half_largest_step_ * scale)) {
+            add_clipped(value, stored, scale, loss_);
+        } else if (magnitude < low) {
+            if (stored == 0) ++loss_.counts.flushed;
+            if (scale <= smallest_scale_) tally_.underflow[entry] += error * error;
         }
     }
 
@@ -120,12 +183,18 @@ private:
         if (std::abs(value) > std::abs(loss.largest_clipped)) loss.largest_clipped = value;
     }
 
-    Values values_;
+    bool flip_;
+    RunReader values_, elements_;
     ScaledValues stored_;
     const ScaledWords& words_;
     std::size_t depth_;
     bool is_integer_;
-    double largest_, smallest_normal_, half_largest_step_, smallest_scale_;
+    const simd::Loops* loops_;
+    double largest_, smallest_normal_, half_largest_step_;
+    double smallest_scale_;  ///< With the tensor scale. Larger ones cause no underflow.
+    Tally tally_;
+    std::vector<double> scales_;
+    ConversionLoss loss_;
 };
 
 void add_loss(ConversionLoss& total, const ConversionLoss& part) {
@@ -160,14 +229,16 @@ double half_largest_step(Format format) {
 }
 
 ConversionLoss measure_loss(const Grid& floats, const ScaledWords& words, const Workers& workers) {
-    const LossMeter meter(floats, words);
     std::mutex mutex;
     std::map<std::size_t, ConversionLoss> parts;  // In order, so that threads change no sum.
-    workers.run_rows(floats.rows(), floats.columns(), [&](std::size_t first, std::size_t end) {
-        const ConversionLoss part = meter.measure(first, end);
-        const std::lock_guard<std::mutex> lock(mutex);
-        parts.emplace(first, part);
-    });
+    const std::size_t together = floats.is_column_major() ? run_length : 1;
+    workers.run_tiles(floats.rows(), floats.columns(), together, floats.columns(),
+                      [&](const Tile& task) {
+                          const ConversionLoss part =
+                              LossMeter(floats, words).measure(task.row, task.row + task.height);
+                          const std::lock_guard<std::mutex> lock(mutex);
+                          parts.emplace(task.row, part);
+                      });
     ConversionLoss total;
     for (const auto& [first, part] : parts) add_loss(total, part);
     return total;

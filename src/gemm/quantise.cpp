@@ -2,136 +2,154 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <mutex>
 
 #include "core/support/text.h"
+#include "gemm/block_walk.h"
 #include "gemm/blocks.h"
+#include "gemm/f32_scales.h"
 
 namespace tcgen05 {
 namespace {
 
-struct BlockScale {
-    std::uint32_t word;
-    double divisor;  ///< 0 if the elements are to be zeros.
+/// What the tensor core's block scales share. A divisor of 0 stands for a block of zero words.
+template <typename Number>
+struct BlockRule {
+    using Real = Number;
+    static constexpr Real not_finite = std::numeric_limits<Real>::infinity();
+
+    std::uint32_t word(Real value, Real divisor) const {
+        return divisor == 0 ? 0 : encode(element_type, value / divisor, Overflow::saturate);
+    }
+
+    Format element_type;
 };
 
-/// The MX rules. Dividing by their power of two is exact.
-class MxRule {
+/// The MX rules. Dividing by their power of two is exact, but for quotients that become zero
+/// anyway.
+template <typename Real>
+class MxRule : public BlockRule<Real> {
 public:
-    using Real = double;
-
     explicit MxRule(const BlockFormat& format)
-        : largest_(largest_finite(format.element_type)),
+        : BlockRule<Real>{format.element_type},
+          largest_(largest_finite(format.element_type)),
+          emax_(std::ilogb(largest_)),
           rounds_up_(format.scale_rounding == ScaleRounding::up) {}
 
-    BlockScale scale(double amax) const {
+    void choose(std::vector<Real>& blocks, std::vector<std::uint32_t>& words) const {
         constexpr int bias = 127;
-        int exponent = amax == 0 ? -bias : std::max(std::ilogb(amax) - std::ilogb(largest_), -bias);
-        if (rounds_up_ && amax > std::ldexp(largest_, exponent)) ++exponent;
-        if (exponent > bias) return {0xff, 0};
-        return {static_cast<std::uint32_t>(exponent + bias), std::ldexp(1.0, exponent)};
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            const double amax = blocks[i];
+            int exponent = std::max(exponent_of(amax) - emax_, -bias);
+            if (rounds_up_) exponent += amax > largest_ * power_of_two(exponent) ? 1 : 0;
+            const bool is_nan = exponent > bias;
+            words[i] = is_nan ? 0xff : static_cast<std::uint32_t>(exponent + bias);
+            blocks[i] = is_nan ? 0 : static_cast<Real>(power_of_two(exponent));
+        }
     }
 
 private:
+    // Calls of ilogb and ldexp would cost more than all the rest.
+    static int exponent_of(double magnitude) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, &magnitude, sizeof bits);
+        return static_cast<int>(bits >> 52) - 1023;
+    }
+    static double power_of_two(int exponent) {
+        const auto bits = static_cast<std::uint64_t>(exponent + 1023) << 52;
+        double power = 0;
+        std::memcpy(&power, &bits, sizeof power);
+        return power;
+    }
+
     double largest_;
+    int emax_;
     bool rounds_up_;
 };
 
 /// NVFP4's block level, in f32 and in the order of NVIDIA's Model Optimizer.
-class TwoLevelRule {
+class TwoLevelRule : public BlockRule<float> {
 public:
-    using Real = float;
+    TwoLevelRule(Format type, float tensor_scale)
+        : BlockRule{type},
+          tensor_scale_(tensor_scale),
+          unit_(static_cast<float>(largest_finite(type)) * tensor_scale) {}
 
-    TwoLevelRule(Format element_type, float tensor_scale)
-        : tensor_scale_(tensor_scale),
-          unit_(static_cast<float>(largest_finite(element_type)) * tensor_scale) {}
-
-    BlockScale scale(float amax) const {
+    void choose(std::vector<float>& blocks, std::vector<std::uint32_t>& words) const {
         constexpr float smallest = 0x1p-9F;
-        const float wanted = amax / unit_;
-        const std::uint32_t word =
-            encode(Format::ue4m3, wanted == 0 ? 1 : std::max(wanted, smallest), Overflow::saturate);
-        return {word, static_cast<float>(decode(Format::ue4m3, word)) * tensor_scale_};
+        for (float& block : blocks) {
+            const float wanted = block / unit_;
+            const float clamped = wanted == 0 ? 1 : std::max(wanted, smallest);
+            block = block == not_finite ? std::numeric_limits<float>::quiet_NaN() : clamped;
+        }
+        // A positive e4m3 has the word of its ue4m3.
+        RunWriter(view(words, 1, words.size()), Format::e4m3, Overflow::saturate, loops_)
+            .write<float>(0, 0, words.size(), blocks.data(), nullptr, [&](std::size_t at) {
+                return encode(Format::ue4m3, blocks[at], Overflow::saturate);
+            });
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            blocks[i] =
+                std::isnan(blocks[i]) ? 0 : static_cast<float>(values_[words[i]]) * tensor_scale_;
+        }
     }
 
 private:
     float tensor_scale_;
     float unit_;
+    const double* values_ = Decoder::table_of(Format::ue4m3);
+    const simd::Loops* loops_ = simd::loops();
+};
+
+/// One f32 scale for each block: the largest finite magnitude becomes the type's largest value.
+class F32Rule {
+public:
+    using Real = float;
+    static constexpr float not_finite = 0;
+
+    F32Rule(Format type, const Grid& grid)
+        : type_(type), top_(static_cast<float>(largest_finite(type))), name_(grid.name) {}
+
+    void choose(std::vector<float>& blocks, std::vector<std::uint32_t>& words) const {
+        for (float& block : blocks) block = scale_for(block, top_);
+        std::memcpy(words.data(), blocks.data(), words.size() * sizeof(float));
+    }
+
+    std::uint32_t word(float value, float scale) const {
+        if (std::isfinite(value)) return encode(type_, value / scale, Overflow::saturate);
+        if (info(type_).specials == Specials::none) {
+            fail(ErrorCode::value, name_, " holds ", value, ", which ", name(type_),
+                 " cannot represent");
+        }
+        return encode(type_, value);
+    }
+
+    static float scale_for(float amax, float top) { return amax / top > 0 ? amax / top : 1; }
+
+private:
+    Format type_;
+    float top_;
+    std::string name_;
 };
 
 /// The scale that makes the largest finite magnitude `top`.
 float tensor_scale_for(double top, const Grid& grid, const Workers& workers) {
-    const Grid lines = grid.items.column_stride > grid.items.row_stride ? grid.transposed() : grid;
+    const Grid lines = in_memory_order(grid);
     const Values values(lines);
     std::mutex mutex;
     float amax = 0;
-    workers.run_rows(lines.rows(), lines.columns(), [&](std::size_t first, std::size_t end) {
-        float largest = 0;
-        for (std::size_t row = first; row < end; ++row) {
-            for (std::size_t column = 0; column < lines.columns(); ++column) {
-                const float magnitude = std::abs(static_cast<float>(values(row, column)));
-                if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
-            }
-        }
-        const std::lock_guard<std::mutex> lock(mutex);
-        amax = std::max(amax, largest);
+    workers.run_tiles(lines.rows(), lines.columns(), 1, 1, [&](const Tile& task) {
+        ColumnPeaks<float> peaks(values, 0);
+        std::vector<float> largest;
+        for_each_part(task, task.height, 4 * run_length, [&](const Tile& part) {
+            peaks.find(part);
+            peaks.merge(part.width, largest);
+            const std::lock_guard<std::mutex> lock(mutex);
+            amax = std::max(amax, largest.front());
+        });
     });
-    const float scale = amax / static_cast<float>(top);
-    return scale > 0 ? scale : 1;
-}
-
-/// Writes the block's elements into `words`, a row of zeros, and returns its scale.
-template <typename Rule>
-std::uint32_t quantise_block(const Rule& rule, const BlockFormat& format,
-                             const std::vector<typename Rule::Real>& block,
-                             const MutableView& words) {
-    using Real = typename Rule::Real;
-    Real amax = 0;
-    for (const Real value : block) {
-        if (!std::isfinite(value)) {
-            return encode(format.scale_type, std::numeric_limits<double>::quiet_NaN());
-        }
-        amax = std::max(amax, std::abs(value));
-    }
-    const BlockScale scale = rule.scale(amax);
-    if (scale.divisor == 0) return scale.word;
-    for (std::size_t i = 0; i < block.size(); ++i) {
-        const Real scaled = block[i] / static_cast<Real>(scale.divisor);
-        words.set(0, i, encode(format.element_type, scaled, Overflow::saturate));
-    }
-    return scale.word;
-}
-
-template <typename Rule>
-Quantised quantise_by(const Rule& rule, const BlockFormat& format, const Grid& grid,
-                      const Workers& workers) {
-    Quantised result{
-        Matrix(format.element_type, grid.rows(), grid.columns()),
-        Matrix(format.scale_type, grid.rows(), ceil_div(grid.columns(), format.block_k)),
-        {},
-        format.element_type,
-        format.scale_type,
-        1,
-        format.block_k};
-    const Values values(grid);
-    const MutableView elements = result.elements;
-    workers.run_rows(grid.rows(), grid.columns(), [&](std::size_t first, std::size_t end) {
-        std::vector<typename Rule::Real> block;
-        // Rows are the inner loop, because those of a K x N matrix share their cache lines.
-        for (std::size_t index = 0; index < result.scales.columns(); ++index) {
-            const std::size_t start = index * format.block_k;
-            block.resize(std::min(format.block_k, grid.columns() - start));
-            for (std::size_t row = first; row < end; ++row) {
-                for (std::size_t i = 0; i < block.size(); ++i) {
-                    block[i] = static_cast<typename Rule::Real>(values(row, start + i));
-                }
-                const MutableView words = elements.block(row, start, 1, block.size());
-                result.scales.set(row, index, quantise_block(rule, format, block, words));
-            }
-        }
-    });
-    return result;
+    return F32Rule::scale_for(amax, static_cast<float>(top));
 }
 
 }  // namespace
@@ -179,15 +197,26 @@ Quantised quantise(const BlockFormat& format, const Grid& grid, std::optional<fl
     require_block_format(format);
     require_floats(grid);
     if (tensor_scale) require_tensor_scale(grid, format.scale_type == Format::ue4m3, *tensor_scale);
+    const Format type = format.element_type;
+    Quantised result{
+        {},
+        Matrix(format.scale_type, grid.rows(), ceil_div(grid.columns(), format.block_k)),
+        {},
+        type,
+        format.scale_type,
+        1,
+        format.block_k};
+    const auto by = [&](const auto& rule) {
+        return quantise_blocks(rule, type, grid, 1, format.block_k, result.scales, workers);
+    };
     if (format.scale_type == Format::ue8m0) {
-        Quantised result = quantise_by(MxRule(format), format, grid, workers);
         result.scale_rounding = format.scale_rounding;
+        result.elements = grid.format ? by(MxRule<float>(format)) : by(MxRule<double>(format));
         return result;
     }
-    if (!tensor_scale) tensor_scale = default_tensor_scale(format.element_type, grid, workers);
-    Quantised result =
-        quantise_by(TwoLevelRule(format.element_type, *tensor_scale), format, grid, workers);
-    result.tensor_scale = tensor_scale;
+    const float scale = tensor_scale ? *tensor_scale : default_tensor_scale(type, grid, workers);
+    result.tensor_scale = scale;
+    result.elements = by(TwoLevelRule(type, scale));
     return result;
 }
 
@@ -196,34 +225,51 @@ Quantised quantise_per_tensor(Format element_type, const Grid& grid,
     const float scale = tensor_scale
                             ? *tensor_scale
                             : tensor_scale_for(largest_finite(element_type), grid, workers);
-    const bool has_nan = info(element_type).specials != Specials::none;
-    const auto word_of = [&](float value) {
-        if (std::isfinite(value)) return encode(element_type, value / scale, Overflow::saturate);
-        if (!has_nan)
-            fail(ErrorCode::value, grid.name, " holds ", value, ", which ", name(element_type),
-                 " cannot represent");
-        return encode(element_type, value);
-    };
-    Quantised result{Matrix(element_type, grid.rows(), grid.columns()), {}, scale, element_type};
+    const F32Rule rule(element_type, grid);
+    const Grid lines = in_memory_order(grid);
+    Quantised result{Matrix(element_type, lines.rows(), lines.columns()), {}, scale, element_type};
     result.recipe = Recipe::per_tensor;
-    const Values values(grid);
-    workers.run_rows(grid.rows(), grid.columns(), [&](std::size_t first, std::size_t end) {
-        constexpr std::size_t step = 32;  // Keeps the cache lines of a K x N matrix in use.
-        for (std::size_t start = 0; start < grid.columns(); start += step) {
-            for (std::size_t row = first; row < end; ++row) {
-                for (std::size_t at = start; at < std::min(start + step, grid.columns()); ++at) {
-                    result.elements.set(row, at, word_of(static_cast<float>(values(row, at))));
-                }
-            }
-        }
+    const Values reader(lines);
+    const RunWriter writer(result.elements, element_type, Overflow::saturate);
+    const std::vector<float> divisors(run_length, scale);
+    workers.run_tiles(lines.rows(), lines.columns(), 1, 1, [&](const Tile& task) {
+        std::vector<float> values(run_length);
+        for_each_part(task, 1, run_length, [&](const Tile& run) {
+            reader.read(run.row, run.column, run.width, values.data());
+            writer.write(run.row, run.column, run.width, values.data(), divisors.data(),
+                         [&](std::size_t at) { return rule.word(values[at], scale); });
+        });
     });
+    return result;
+}
+
+Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& lines, bool is_b,
+                              std::size_t block_k, const Workers& workers) {
+    Quantised result;
+    result.element_type = element_type;
+    result.recipe = recipe;
+    result.block_rows = recipe == Recipe::per_block && is_b ? recipe_block : 1;
+    result.block_k = block_k;
+    result.scales = Matrix(Format::f32, ceil_div(lines.rows(), result.block_rows),
+                           f32_blocks(recipe, lines.columns(), block_k));
+    // An empty row has a scale too.
+    for (std::size_t row = 0;
+         lines.columns() == 0 && result.scales.columns() != 0 && row < lines.rows(); ++row) {
+        result.scales.set(row, 0, encode(Format::f32, 1));
+    }
+    result.elements = quantise_blocks(F32Rule(element_type, lines), element_type, lines,
+                                      result.block_rows, block_k, result.scales, workers);
     return result;
 }
 
 Quantised quantise(const BlockFormat& format, const Array& values,
                    std::optional<float> tensor_scale, unsigned threads) {
     const DefaultFloatMode mode;
-    return quantise(format, Grid(values, "the input"), tensor_scale, Workers{threads, {}});
+    const Grid grid(values, "the input");
+    const Workers workers{threads, {}};
+    Quantised result = quantise(format, grid, tensor_scale, workers);
+    result.elements = to_row_major(std::move(result.elements), grid, workers);
+    return result;
 }
 
 }  // namespace tcgen05

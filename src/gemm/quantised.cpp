@@ -116,7 +116,11 @@ Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Arra
         result = quantise_per_tensor(element_type, grid, tensor_scale, workers);
     } else {
         // As in `gemm`, the tensor core cuts f32 words to tf32.
-        result.elements = encode(element_type == Format::tf32 ? Format::f32 : element_type, values);
+        const Format stored = element_type == Format::tf32 ? Format::f32 : element_type;
+        result.elements = encode(stored, Grid(values, "values"), Overflow::special, workers);
+    }
+    if (recipe && recipe != Recipe::cast) {
+        result.elements = to_row_major(std::move(result.elements), grid, workers);
     }
     result.element_type = element_type;
     result.recipe = recipe;

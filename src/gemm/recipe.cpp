@@ -214,8 +214,9 @@ Converted Converter::scale(const Grid& lines, Format type, bool is_b, std::size_
     const Words scales = quantised.block_rows == 1
                              ? Words(std::move(quantised.scales))
                              : scales_by_line(quantised.scales, lines.rows(), quantised.block_rows);
-    Converted result{{Words(std::move(quantised.elements)), type, scales, scale_type, block,
-                      quantised.tensor_scale},
+    const Words elements(std::move(quantised.elements));
+    Converted result{{lines.is_column_major() ? elements.transposed() : elements, type, scales,
+                      scale_type, block, quantised.tensor_scale},
                      Conversion::quantised,
                      lines,
                      {}};

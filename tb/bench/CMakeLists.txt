@@ -10,7 +10,7 @@ endif()
 tcgen05_summary("Benchmark" "on")
 tcgen05_require(fmt TCGEN05_TESTS)
 
-add_executable(tcgen05_bench core_cases.cpp heap.cpp kernel_cases.cpp sgemm.cpp)
+add_executable(tcgen05_bench core_cases.cpp gemm_cases.cpp heap.cpp kernel_cases.cpp sgemm.cpp)
 tcgen05_own_target(tcgen05_bench)
 # File by file by default, so that what is inlined into one case does not depend on the others.
 set_target_properties(tcgen05_bench PROPERTIES

@@ -42,6 +42,7 @@ Subject cube(const Operation& operation);
 std::string family(const Operation& operation);
 
 void add_core_comparisons(Comparisons& all);
+void add_gemm_comparisons(Comparisons& all);
 void add_kernel_comparisons(Comparisons& all);
 /// Builds modules, so it comes before `add_tlm_comparisons`.
 void add_accelerator_comparisons(Comparisons& all);

@@ -141,6 +141,7 @@ int run(int argc, char** argv) {
 
     Comparisons all;
     add_core_comparisons(all);
+    add_gemm_comparisons(all);
     add_kernel_comparisons(all);
 #ifdef TCGEN05_BENCH_TLM
     add_accelerator_comparisons(all);

@@ -2,11 +2,8 @@
 // them.
 #include "core/kernels/kernels.h"
 
+#include "core/kernels/targets.h"
 #include "core/kernels/truncating_mode.h"
-
-// The kernels need vectors of a fixed width, doubles, and instructions that round to an integer.
-#define TCGEN05_KERNEL_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | (HWY_ARCH_ARM_A64 ? HWY_NEON : 0))
-#define HWY_DISABLED_TARGETS (~(TCGEN05_KERNEL_TARGETS | HWY_EMU128 | HWY_SCALAR))
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/kernels.cpp"

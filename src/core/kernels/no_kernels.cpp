@@ -1,4 +1,5 @@
 // With TCGEN05_SIMD off, the reference does everything.
+#include "core/convert/loops.h"
 #include "core/kernels/kernels.h"
 
 namespace tcgen05::kernels {
@@ -9,3 +10,5 @@ const std::vector<Engine>& engines() {
 }
 
 }  // namespace tcgen05::kernels
+
+const tcgen05::simd::Loops* tcgen05::simd::loops() { return nullptr; }

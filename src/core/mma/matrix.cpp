@@ -1,9 +1,28 @@
 #include <tcgen05/matrix.h>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include <memory>
+
 #include "core/mma/view_rules.h"
 #include "core/support/integers.h"
 
 namespace tcgen05 {
+namespace {
+
+/// The first touch of small pages can cost more than the work that fills them.
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    if (size >= 2 * huge_page && std::align(huge_page, huge_page, data, size) != nullptr) {
+        madvise(data, size - size % huge_page, MADV_HUGEPAGE);
+    }
+#endif
+}
+
+}  // namespace
 
 Matrix::Matrix(Format format, std::size_t rows, std::size_t columns)
     : Matrix(std::max(info(format).bits, 8), rows, columns) {
@@ -17,7 +36,11 @@ Matrix::Matrix(int container_bits, std::size_t rows, std::size_t columns) {
     layout_.rows = rows;
     layout_.columns = columns;
     layout_.row_stride = container_bits == 4 ? round_up(columns, 2) : columns;
-    bytes_.resize(rows * layout_.row_stride * static_cast<std::size_t>(container_bits) / 8);
+    const std::size_t size =
+        rows * layout_.row_stride * static_cast<std::size_t>(container_bits) / 8;
+    bytes_.reserve(size);
+    prefer_huge_pages(bytes_.data(), size);
+    bytes_.resize(size);
 }
 
 }  // namespace tcgen05
