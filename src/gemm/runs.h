@@ -63,8 +63,10 @@ public:
         const auto vectors = [&]([[maybe_unused]] std::size_t at) -> std::size_t {
             if constexpr (std::is_same_v<Real, float>) {
                 if (loops_ == nullptr || !format_) return 0;
-                return loops_->decode(info(*format_), address_of(items_, row, column + at),
-                                      items_.container_bits, count - at, values + at);
+                return loops_->decode(
+                    info(*format_), address_of(items_, row, column + at), items_.container_bits,
+                    count - at, values + at,
+                    address_of(items_, std::min(row + 1, items_.rows - 1), column + at));
             }
             return 0;
         };

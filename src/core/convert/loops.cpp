@@ -59,11 +59,12 @@ HWY_INLINE void narrow(Ints words, std::uint8_t* bytes) {
 
 template <int ContainerBits>
 std::size_t decode_as(const FormatInfo& format, const std::uint8_t* bytes, std::size_t count,
-                      float* values) {
+                      float* values, const void* next) {
     const Fields fields(format);
     const Ints anchor = ints(fields.anchor);
     std::size_t at = 0;
     for (; at + lanes <= count; at += lanes) {
+        __builtin_prefetch(static_cast<const char*>(next) + at * ContainerBits / 8, 0, 2);
         const Ints word = widen<ContainerBits>(bytes + at * ContainerBits / 8);
         const Ints on_top = hn::ShiftLeftSame(shift_right(word, fields.dropped), fields.sign_shift);
         if (fields.rebias == 0) {  // The top of an f32.
@@ -109,11 +110,11 @@ std::size_t encode_as(const FormatInfo& format, Overflow overflow, const float* 
 }
 
 std::size_t decode_run(const FormatInfo& format, const void* words, int container_bits,
-                       std::size_t count, float* values) {
+                       std::size_t count, float* values, const void* next) {
     const auto* bytes = static_cast<const std::uint8_t*>(words);
-    if (container_bits == 8) return decode_as<8>(format, bytes, count, values);
-    if (container_bits == 16) return decode_as<16>(format, bytes, count, values);
-    return decode_as<32>(format, bytes, count, values);
+    if (container_bits == 8) return decode_as<8>(format, bytes, count, values, next);
+    if (container_bits == 16) return decode_as<16>(format, bytes, count, values, next);
+    return decode_as<32>(format, bytes, count, values, next);
 }
 
 std::size_t encode_run(const FormatInfo& format, Overflow overflow, const float* values,

@@ -29,9 +29,9 @@ struct LossRun {
 /// They need a `DefaultFloatMode`. Formats are signed floats, in containers of 8, 16 or 32 bits at
 /// any alignment.
 struct Loops {
-    /// May stop at a word that is not finite.
+    /// May stop at a word that is not finite. It prefetches as many words at `next`.
     std::size_t (*decode)(const FormatInfo& format, const void* words, int container_bits,
-                          std::size_t count, float* values);
+                          std::size_t count, float* values, const void* next);
     /// Rounds each value over its divisor, if there are any. Stops where that is not finite.
     std::size_t (*encode)(const FormatInfo& format, Overflow overflow, const float* values,
                           const float* divisors, std::size_t count, void* words,
