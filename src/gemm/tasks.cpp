@@ -11,22 +11,19 @@ namespace {
 
 constexpr std::size_t items_per_task = 1 << 18;
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-thread_local const std::function<void()>* between_tasks = nullptr;
-
 }  // namespace
 
 BetweenTasks::BetweenTasks(std::function<void()> check)
-    : check_(std::move(check)), outer_(std::exchange(between_tasks, &check_)) {}
+    : check_(std::move(check)), outer_(std::exchange(between_tasks(), &check_)) {}
 
-BetweenTasks::~BetweenTasks() { between_tasks = outer_; }
+BetweenTasks::~BetweenTasks() { between_tasks() = outer_; }
 
 std::size_t Workers::count() const { return thread_count(threads); }
 
 void Workers::run(std::size_t tasks, const std::function<void(std::size_t)>& task) const {
     run_tasks(tasks, count(), [&](std::size_t index, bool on_calling_thread) {
         const DefaultFloatMode mode;
-        if (between_tasks != nullptr) (*between_tasks)();
+        if (const auto* check = between_tasks()) (*check)();
         if (on_calling_thread && progress)
             progress(static_cast<double>(index) / static_cast<double>(tasks));
         task(index);

@@ -8,6 +8,7 @@
 
 #include "core/mma/view_rules.h"
 #include "core/support/integers.h"
+#include "core/support/threads.h"
 
 namespace tcgen05 {
 namespace {
@@ -40,6 +41,12 @@ Matrix::Matrix(int container_bits, std::size_t rows, std::size_t columns) {
         rows * layout_.row_stride * static_cast<std::size_t>(container_bits) / 8;
     bytes_.reserve(size);
     prefer_huge_pages(bytes_.data(), size);
+    // The first touch of a large matrix can take seconds, so the caller may stop it.
+    constexpr std::size_t step = std::size_t{8} << 20;
+    for (std::size_t filled = step; filled < size; filled += step) {
+        bytes_.resize(filled);
+        if (const auto* check = between_tasks()) (*check)();
+    }
     bytes_.resize(size);
 }
 

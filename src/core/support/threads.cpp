@@ -15,6 +15,11 @@ std::size_t thread_count(unsigned option) {
     return std::clamp(option != 0 ? option : std::thread::hardware_concurrency(), 1U, most);
 }
 
+const std::function<void()>*& between_tasks() {
+    static thread_local const std::function<void()>* check = nullptr;
+    return check;
+}
+
 void run_tasks(std::size_t tasks, std::size_t threads,
                const std::function<void(std::size_t, bool)>& task) {
     std::atomic<std::size_t> next = 0;

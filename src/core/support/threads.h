@@ -14,4 +14,7 @@ std::size_t thread_count(unsigned option);
 void run_tasks(std::size_t tasks, std::size_t threads,
                const std::function<void(std::size_t, bool)>& task);
 
+/// What this thread calls between pieces of long work, or null. It may throw, to stop the work.
+const std::function<void()>*& between_tasks();
+
 }  // namespace tcgen05
