@@ -25,7 +25,9 @@ add_test(NAME SlowPython.Quantisers
 set_tests_properties(SlowPython.Triton SlowPython.MmaSim SlowPython.Quantisers PROPERTIES
     TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 add_test(NAME SlowPython.Torch COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/test_emulate.py)
-set_tests_properties(SlowPython.Torch PROPERTIES
+add_test(NAME SlowPython.LanguageModel
+         COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/test_language_model.py)
+set_tests_properties(SlowPython.Torch SlowPython.LanguageModel PROPERTIES
     TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 if(TCGEN05_APPS)
     set_property(TEST SlowPython.Torch APPEND PROPERTY
