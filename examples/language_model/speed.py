@@ -2,8 +2,8 @@
 
 import argparse
 import copy
-import statistics
 import time
+from statistics import median
 from typing import Any
 
 import torch
@@ -24,24 +24,27 @@ def seconds(model: Any, tokens: torch.Tensor) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=MODEL, help="a name on Hugging Face, or a folder")
-    parser.add_argument("--tokens", type=int, default=WINDOW)
+    parser.add_argument("--tokens", type=int, nargs="+", default=[128, WINDOW], help="in a pass")
     arguments = parser.parse_args()
+    if min(arguments.tokens) < 2:
+        parser.error("--tokens must be at least 2")
     try:
-        model, tokens = load(arguments.model, TEXT, arguments.tokens)
+        model, tokens = load(arguments.model, TEXT, max(arguments.tokens))
     except (OSError, ValueError) as cause:
         parser.error(str(cause))
     native = copy.deepcopy(model).bfloat16()
+    torch.set_grad_enabled(False)
 
-    bf16, nvfp4 = [], []
-    with torch.no_grad():
+    print(f"Tokens  bf16, s  NVFP4, s  Ratio   (threads: {torch.get_num_threads()})")
+    for count in arguments.tokens:
+        bf16, nvfp4 = [], []
         for _ in range(ROUNDS):
-            bf16.append(seconds(native, tokens))
+            bf16.append(seconds(native, tokens[:count]))
             with emulate(model, "nvfp4"):
-                nvfp4.append(seconds(model, tokens))
-    ratio = statistics.median(ours / theirs for ours, theirs in zip(nvfp4, bf16, strict=True))
-    print(f"{len(tokens)} tokens, threads: {torch.get_num_threads()}")
-    print(f"PyTorch's bf16 {statistics.median(bf16):.2f} s, NVFP4 {statistics.median(nvfp4):.2f} s")
-    print(f"Ratio {ratio:.1f}, which {'meets' if ratio <= GOAL else 'misses'} the goal of {GOAL}")
+                nvfp4.append(seconds(model, tokens[:count]))
+        ratio = median(ours / theirs for ours, theirs in zip(nvfp4, bf16, strict=True))
+        verdict = "" if ratio <= GOAL else f"   misses {GOAL}"
+        print(f"{count:6}{median(bf16):9.2f}{median(nvfp4):10.2f}{ratio:7.1f}{verdict}")
 
 
 if __name__ == "__main__":
