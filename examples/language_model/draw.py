@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter
 
 COLUMNS = {"kl": "KL divergence from f32 (nats)", "perplexity": "Perplexity"}
 CURVES = {"": "one chain", "_restart": "restart every 128"}
@@ -14,7 +13,7 @@ CURVES = {"": "one chain", "_restart": "restart every 128"}
 
 def draw(rows: list[dict[str, str]]) -> Figure:
     figure = Figure(figsize=(10, 6), layout="constrained")
-    panels = figure.subplots(2, 2, sharex="col", sharey="row")
+    panels = figure.subplots(2, 2, sharex="col")
     for (left, right), (column, label) in zip(panels, COLUMNS.items(), strict=True):
         values = {row["point"]: float(row[column]) for row in rows}
         native = values.pop("native")
@@ -24,15 +23,15 @@ def draw(rows: list[dict[str, str]]) -> Figure:
             left.plot([bits for bits, _ in curve], [value for _, value in curve], "o-", label=how)
         if "per_row" in values:
             left.axhline(values["per_row"], color="C2", linestyle="--", label="25 bits (B200)")
-        right.plot(list(values), list(values.values()), "o", color="C2")
-        left.set(ylabel=label, yscale="log")
-        left.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+        right.bar_label(right.bar(list(values), list(values.values()), color="C2"), fmt="%.3g")
+        right.margins(y=0.1)
+        left.grid(alpha=0.3)
         for panel in (left, right):
-            panel.grid(alpha=0.3, which="both")
+            panel.set_ylabel(label)
             if column == "perplexity":
                 panel.axhline(native, color="grey", linestyle=":", label="native f32")
-    panels[0, 0].set_title("e4m3 per_row, by the accumulator's width (modelled)")
-    panels[0, 1].set_title("By recipe, with the B200's accumulator (modelled)")
+    panels[0, 0].set_title("e4m3 per_row, by accumulator width (modelled)")
+    panels[0, 1].set_title("By recipe, B200 accumulator (modelled)")
     panels[1, 0].set_xlabel("Fraction bits (an H100 has 13)")
     panels[1, 0].locator_params("x", integer=True)
     panels[1, 0].legend()
