@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/arithmetic/names.h"
+#include "io/csv.h"
 #include "io/input_file.h"
 #include "io/limits.h"
 #include "machine/timing_text.h"
@@ -62,7 +63,8 @@ public:
             for (std::size_t i = 0; i < sizes.size(); ++i) {
                 sizes[i] = read_size(header_[size_columns_[i]], cell(cells, size_columns_[i]));
             }
-            const std::string name(name_column_ ? cell(cells, *name_column_) : "");
+            const std::string_view text = name_column_ ? cell(cells, *name_column_) : "";
+            const std::string name(is_version_2_ ? io::without_apostrophe(text) : text);
             if (sizes == sums && names_a_total(name)) {
                 warnings.push_back(
                     concat("line ", line, " is the columns' total, and is left out"));
@@ -144,7 +146,7 @@ private:
         const bool has_operands = column_of("a") < header_.size();
         // A version 1 table may hold names under Operation, or counts under Weights. One that has
         // quantise_a, as those of `tcgen05 workloads` do, cannot be that old.
-        const bool reads_all =
+        is_version_2_ =
             version > 1 || std::any_of(header_.begin(), header_.end(), [](const std::string& text) {
                 return heading_named(text) == Heading::quantise_a;
             });
@@ -153,7 +155,7 @@ private:
             if (is_size || column == name_column_ || column == extra_column_) continue;
             std::optional<Heading> heading = heading_named(header_[column]);
             if (has_operands && lower_case(header_[column]) == "b") heading.reset();
-            if (!reads_all && heading >= Heading::groups) {
+            if (!is_version_2_ && heading >= Heading::groups) {
                 warnings.push_back(concat("the column ", io::quote(header_[column]),
                                           R"( takes effect only in a sweep with "version": 2)"));
                 heading.reset();
@@ -267,6 +269,7 @@ private:
     Sizes size_columns_{};
     std::optional<std::size_t> name_column_;
     bool name_is_guessed_ = false;
+    bool is_version_2_ = false;
     std::vector<std::size_t> batch_columns_;
     std::vector<std::size_t> count_columns_;
     std::map<Heading, std::size_t> property_columns_;

@@ -51,4 +51,9 @@ std::string csv_text(std::string_view field) {
     return field.find_first_of(",;\t\"\r\n") == std::string_view::npos ? text : '"' + text + '"';
 }
 
+std::string_view without_apostrophe(std::string_view field) {
+    const bool has_one = field.substr(0, 1) == "'" && needs_apostrophe(field.substr(1));
+    return field.substr(has_one ? 1 : 0);
+}
+
 }  // namespace tcgen05::io
