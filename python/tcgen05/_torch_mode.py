@@ -14,7 +14,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._arrays import DTYPES
-from ._torch_names import Names, Place
+from ._torch_names import Names, Place, is_training
 from ._torch_plans import Plan, Plans
 from ._torch_products import TYPES, Product, Weights, difference, read_product
 from ._torch_report import Launch, Records, Tally
@@ -31,10 +31,13 @@ _PRODUCTS = {
     r".*(mm|matmul|(?<![a-z])linear)(_(?!.*1d).*)?|_trilinear|_cdist_forward|_euclidean_dist": (
         "not a product that emulate takes"
     ),
+    r"affine_grid_generator": "not a product that emulate takes",
 }
 _UNKNOWN = "an operator that may hide a product"
 #: Libraries of operators that multiply nothing.
 _HARMLESS = ("profiler", "prim", "c10d", "_c10d_functional")
+#: Dropout and batch statistics, whose effect could be taken for the arithmetic's.
+_TRAINING = ("bernoulli_", "native_dropout", "native_batch_norm")
 _KEYS = torch._C.DispatchKey
 _emulating: set[int] = set()  # Threads.
 
@@ -145,6 +148,12 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         if operator.composite is not None and not any(each.is_nested for each in _tensors(args)):
             with self:
                 return func._op_dk(operator.composite, *args, **kwargs)
+        if operator.name in _TRAINING and is_training():
+            self._warn_once(
+                "the model",
+                "it is in training mode, which changes its results: call its eval()",
+                RuntimeWarning,
+            )
         if operator.reason:
             result = self._multiply(func, operator, args, kwargs)
         else:
@@ -197,10 +206,13 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             except ValueError as error:
                 raise ValueError(f"{layer}: {error}") from None
         for warning in caught:
-            kind = layer, re.sub(r"\d+", "", str(warning.message))
-            if kind not in self._warned:
-                self._warned.add(kind)
-                warnings.warn(f"{layer}: {warning.message}", warning.category, stacklevel=1)
+            self._warn_once(layer, str(warning.message), warning.category)
+
+    def _warn_once(self, subject: str, message: str, category: type[Warning]) -> None:
+        kind = subject, re.sub(r"\d+", "", message)
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warnings.warn(f"{subject}: {message}", category, stacklevel=1)
 
     def _take(self, function: str, product: Product, plan: Plan, place: Place) -> tuple[Any, Tally]:
         shape = *product.a.shape[:-1], product.b.shape[-1]

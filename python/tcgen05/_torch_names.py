@@ -33,6 +33,11 @@ def _running_modules() -> list[Any]:
     return modules
 
 
+def is_training() -> bool:
+    """Whether the innermost running module is in training mode."""
+    return any(module.training for module in _running_modules()[:1])
+
+
 def _owner(module: Any, tensor: Any) -> Any:
     """The module, or one inside it, that has the tensor's memory as a parameter."""
     address = tensor.data_ptr()

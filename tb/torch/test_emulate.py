@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import threading
+import warnings
 import weakref
 
 import numpy as np
@@ -494,9 +495,20 @@ def test_a_sweep_reads_the_workloads(tmp_path, operations):
     command = ["sweep", "sweep.json", "--workloads", "model.csv", "--out", "times.csv"]
     subprocess.run([os.environ["TCGEN05_PROGRAM"], *command], cwd=tmp_path, check=True)
     rows = list(csv.DictReader((tmp_path / "times.csv").read_text().splitlines()))
-    assert [row["workload"].lstrip("'") for row in rows] == ["0", '=a,"b"', "(no module)"]
+    assert [row["workload"] for row in rows] == ["'0", '\'=a,"b"', "(no module)"]
     if operations:
         times = [float(row["total_seconds"]) for row in rows]
         assert times == pytest.approx([layer.seconds for layer in run.layers], rel=1e-4)
     else:
         assert {row["operation"] for row in rows} == {"e4m3"}
+
+
+@pytest.mark.parametrize("layer", [nn.Dropout(), nn.BatchNorm1d(8)])
+def test_training_mode_draws_one_warning(layer):
+    net = nn.Sequential(nn.Linear(32, 8), layer, layer)
+    with pytest.warns(RuntimeWarning, match="training mode") as caught, emulate():
+        net.train()(torch.randn(4, 32))
+    assert len(caught) == 1
+    with warnings.catch_warnings(), emulate():
+        warnings.simplefilter("error")
+        net.eval()(torch.randn(4, 32))
