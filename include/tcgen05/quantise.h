@@ -42,6 +42,7 @@ struct BlockFormat {
     Format scale_type = Format::ue8m0;   ///< ue8m0 for the MX rule, ue4m3 for NVFP4's.
     std::size_t block_k = 32;            ///< The elements that share a scale: `scale_block_k`.
     ScaleRounding scale_rounding = ScaleRounding::down;  ///< Of ue8m0 scales.
+    bool accepts_losses = false;  ///< As `Recipe::cast`: no tensor scale is refused for its loss.
 };
 
 /// Each value is element x scale x tensor scale. The rows run along K. It unpacks as its first
@@ -69,7 +70,8 @@ struct Quantised {
 };
 
 /// Quantises floats in blocks along each row, so B goes in as N x K. A block with a NaN or an
-/// infinity gets a NaN scale. The tensor scale is worked out from the values unless it is given.
+/// infinity gets a NaN scale. The tensor scale is worked out from the values unless it is given,
+/// and then it is refused where `gemm` would refuse it.
 /// Neither `threads` (0: one per core) nor the host's floating-point modes change a bit.
 Quantised quantise(const BlockFormat& format, const Array& values,
                    std::optional<float> tensor_scale = {}, unsigned threads = 1);

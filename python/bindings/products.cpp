@@ -194,14 +194,15 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
     GemmResult result = interruptibly([&] { return gemm(request, options); });
 
     const GemmError error = result.error.value_or(GemmError());
-    return std::tuple(to_numpy(std::move(result.d)), result.warnings,
-                      std::tuple(result.a.tensor_scale, result.b.tensor_scale, result.factor),
-                      std::tuple(fields_of(error), fields_of(error.total),
-                                 std::vector{fields_of(error.a), fields_of(error.b),
-                                             fields_of(error.c), fields_of(error.d)}),
-                      std::tuple(result.engine, optional_name(result.recipe),
-                                 optional_name(result.scale_rounding),
-                                 optional_name(result.tf32_rounding), result.restart_k));
+    return std::tuple(
+        to_numpy(std::move(result.d)), result.warnings,
+        std::tuple(result.a.tensor_scale, result.b.tensor_scale, result.factor),
+        std::tuple(fields_of(error), fields_of(error.total),
+                   std::vector{fields_of(error.a), fields_of(error.b), fields_of(error.c),
+                               fields_of(error.d)}),
+        std::tuple(result.engine, optional_name(result.recipe),
+                   optional_name(result.scale_rounding), optional_name(result.tf32_rounding),
+                   result.restart_k, result.a.single_level, result.b.single_level));
 }
 
 }  // namespace

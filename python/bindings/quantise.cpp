@@ -23,6 +23,7 @@ Quantised in_blocks(BlockFormat format, const GemmRequest& settings, const Array
              name(format.scale_type));
     }
     format.scale_rounding = settings.scale_rounding.value_or(format.scale_rounding);
+    format.accepts_losses = settings.recipe == Recipe::cast;
     return quantise(format, values, tensor_scale, threads);
 }
 

@@ -60,6 +60,8 @@ class GemmResult:
     scale_rounding: str | None  #: None unless MX scales were worked out.
     tf32_rounding: str | None  #: None unless floats went to tf32.
     restart_k: int  #: 0 if the accumulator never restarts.
+    single_level_a: bool  #: It came with NVFP4's block scales, but no tensor scale.
+    single_level_b: bool
 
 
 @with_arguments_of(MmaCall)

@@ -139,7 +139,8 @@ def quantise(
     `format` is a BlockFormat, or an operation such as "nvfp4", "mxfp8", "e4m3" or a dtype.
     operand="b" takes the operation's type for B, and the 128 x 128 blocks of "per_block".
     Without block scales or a recipe the values are only rounded, and refused as `gemm` would.
-    A tensor scale is worked out from all the values unless it is given.
+    A tensor scale is worked out from all the values unless it is given. One that is given is
+    refused as `gemm` would, unless `recipe` is "cast".
     """
     operation = blocks = None
     if isinstance(format, BlockFormat):

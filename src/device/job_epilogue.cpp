@@ -48,7 +48,8 @@ JobEpilogue epilogue_of(const tcgen05_dev_epilogue& record) {
     if (record.out_scale_type == 0) {
         epilogue.steps.out_type = stored_type(out_type, Format::f32);
     } else {
-        epilogue.blocks = {out_type, scale_type, two_levels ? 16U : 32U};
+        // A device saturates, whatever its tensor scale.
+        epilogue.blocks = {out_type, scale_type, two_levels ? 16U : 32U, ScaleRounding::down, true};
         require_block_format(*epilogue.blocks);
     }
     const float scale = f32_from(record.tensor_scale);

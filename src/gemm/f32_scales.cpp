@@ -36,6 +36,18 @@ bool is_block_of_zeros(const ScaledWords& words, std::size_t line, std::size_t b
     return true;
 }
 
+/// A's scale comes first, and may overflow a sum that B's would bring back into range.
+void require_no_early_overflow(const float* sums, float a, const std::vector<float>& b) {
+    for (std::size_t i = 0; i < b.size(); ++i) {
+        if (!std::isinf(sums[i] * a)) continue;
+        const double value = double{sums[i]} * double{a} * double{b[i]};
+        if (std::abs(value) <= std::numeric_limits<float>::max()) {
+            fail(ErrorCode::value, "a sum times A's scale, ", a,
+                 ", overflows f32 before B's scale makes it ", value, ". Rescale the operands");
+        }
+    }
+}
+
 }  // namespace
 
 Words scales_by_line(const View& scales, std::size_t lines, std::size_t block_rows) {
@@ -122,6 +134,7 @@ void F32Scales::scale_sums(const Tile& tile, std::vector<float>& sums) const {
     const std::vector<float> b = scales_of_block(b_, 0, tile.column, tile.width);
     float* sum = sums.data();
     for (const float a : scales_of_block(a_, 0, tile.row, tile.height)) {
+        if (a > 1) require_no_early_overflow(sum, a, b);
         for (std::size_t i = 0; i < b.size(); ++i) sum[i] = sum[i] * a * b[i];
         sum += b.size();
     }

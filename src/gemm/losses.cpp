@@ -289,6 +289,17 @@ void require_little_clipping(const ConversionLoss& loss, const Grid& floats,
          loss.nonzero, " nonzero values, up to ", loss.largest_clipped, advice);
 }
 
+void require_suitable_tensor_scale(const ConversionLoss& loss, const Grid& floats,
+                                   const ScaledWords& words) {
+    const std::string advice = concat(
+        ". Its tensor scale, ", words.tensor_scale.value_or(1),
+        ", does not suit it. A tensor scale ",
+        "multiplies the elements, so if yours divides, give its reciprocal. Otherwise ",
+        "leave it out, and it is computed", words.block != 0 ? concat(", or use ", or_cast) : "");
+    require_little_clipping(loss, floats, advice);
+    require_little_underflow(loss, floats, words, advice);
+}
+
 void require_reachable(const ConversionLoss& loss, const Grid& floats, std::string_view advice) {
     if (loss.overflowed > 0) {
         fail(ErrorCode::value, floats.name, " holds ", loss.largest_clipped,

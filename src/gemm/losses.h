@@ -70,7 +70,9 @@ struct ConversionLoss {
 /// `counts.not_finite` alone.
 ConversionLoss measure_loss(const Grid& floats, const ScaledWords& words, const Workers& workers);
 
-// Each rule throws an `Error` that ends with `advice`.
+inline constexpr std::string_view or_cast = R"(recipe="cast" (--recipe cast) to accept the loss)";
+
+// Each rule throws an `Error`, which ends with any `advice`.
 
 /// No value is beyond the format's range.
 void require_no_clipping(const ConversionLoss& loss, const Grid& floats, Format format,
@@ -81,6 +83,9 @@ void require_little_underflow(const ConversionLoss& loss, const Grid& floats,
 /// A scale that the caller chose may clip outliers, but not the bulk of the values.
 void require_little_clipping(const ConversionLoss& loss, const Grid& floats,
                              std::string_view advice);
+/// A tensor scale that the caller chose causes little clipping and little underflow.
+void require_suitable_tensor_scale(const ConversionLoss& loss, const Grid& floats,
+                                   const ScaledWords& words);
 /// Scales that we chose fail only for values that no scale can reach.
 void require_reachable(const ConversionLoss& loss, const Grid& floats, std::string_view advice);
 

@@ -262,14 +262,4 @@ Quantised quantise_f32_blocks(Recipe recipe, Format element_type, const Grid& li
     return result;
 }
 
-Quantised quantise(const BlockFormat& format, const Array& values,
-                   std::optional<float> tensor_scale, unsigned threads) {
-    const DefaultFloatMode mode;
-    const Grid grid(values, "the input");
-    const Workers workers{threads, {}};
-    Quantised result = quantise(format, grid, tensor_scale, workers);
-    result.elements = to_row_major(std::move(result.elements), grid, workers);
-    return result;
-}
-
 }  // namespace tcgen05

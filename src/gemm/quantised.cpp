@@ -26,6 +26,11 @@ std::string describe_scales(Format type, std::size_t block) {
     return block == 0 ? "no block scales" : concat(name(type), " scales for blocks of ", block);
 }
 
+void judge_tensor_scale(const Grid& floats, const Quantised& quantised, const Workers& workers) {
+    const ScaledWords words = borrowed_words(quantised, floats.name);
+    require_suitable_tensor_scale(measure_loss(floats, words, workers), floats, words);
+}
+
 }  // namespace
 
 GemmRequest with_quantised_settings(GemmRequest request) {
@@ -100,6 +105,17 @@ void require_suits(const Quantised& quantised, const GemmRequest& request, bool 
     }
 }
 
+Quantised quantise(const BlockFormat& format, const Array& values,
+                   std::optional<float> tensor_scale, unsigned threads) {
+    const DefaultFloatMode mode;
+    const Grid grid(values, "the input");
+    const Workers workers{threads, {}};
+    Quantised result = quantise(format, grid, tensor_scale, workers);
+    result.elements = to_row_major(std::move(result.elements), grid, workers);
+    if (tensor_scale && !format.accepts_losses) judge_tensor_scale(grid, result, workers);
+    return result;
+}
+
 Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Array& values,
                    bool is_b, std::optional<float> tensor_scale, unsigned threads) {
     const DefaultFloatMode mode;
@@ -124,6 +140,7 @@ Quantised quantise(std::optional<Recipe> recipe, Format element_type, const Arra
     }
     result.element_type = element_type;
     result.recipe = recipe;
+    if (tensor_scale) judge_tensor_scale(grid, result, workers);
     if (!recipe) require_faithful_cast(grid, borrowed_words(result, grid.name), workers);
     if (recipe && recipe != Recipe::cast && !info(element_type).is_signed) {
         require_little_clipping(measure_loss(grid, borrowed_words(result, grid.name), workers),

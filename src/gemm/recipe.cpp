@@ -15,8 +15,6 @@ constexpr std::array<std::string_view, 4> recipe_names{"cast", "per_tensor", "pe
                                                        "per_block"};
 constexpr std::array<std::string_view, 2> scale_rounding_names{"down", "up"};
 
-constexpr std::string_view or_cast = R"(recipe="cast" (--recipe cast) to accept the loss)";
-
 /// Why a recipe's scales cannot serve the type, or null if they can.
 const char* scaling_obstacle(Format type) {
     if (type == Format::ue8m0 || type == Format::ue4m3) return "is a type of scales";
@@ -235,12 +233,7 @@ Converted Converter::scale(const Grid& lines, Format type, bool is_b, std::size_
     judge([&] {
         const std::string way_on = is_native ? concat(", or use ", or_cast) : "";
         if (tensor_scale) {
-            const std::string advice = concat(
-                ". Its tensor scale, ", *tensor_scale, ", does not suit it. A tensor scale ",
-                "multiplies the elements, so if yours divides, give its reciprocal. Otherwise ",
-                "leave it out, and it is computed", way_on);
-            require_little_clipping(loss, lines, advice);
-            require_little_underflow(loss, lines, result.words, advice);
+            require_suitable_tensor_scale(loss, lines, result.words);
         } else if (!info(type).is_signed) {
             require_little_clipping(loss, lines,
                                     concat(". ", name(type), " has no negative values"));
@@ -253,9 +246,11 @@ Converted Converter::scale(const Grid& lines, Format type, bool is_b, std::size_
 Converted Converter::operand(const Grid& grid, Format type, bool is_b, std::size_t block,
                              std::optional<float> tensor_scale) const {
     const bool holds_elements = !grid.holds_floats() || grid.format == type;
-    if (request_.recipe && has_f32_scales(request_.recipe) && holds_elements) {
+    const bool by_recipe = request_.recipe && has_f32_scales(request_.recipe);
+    if (holds_elements && (by_recipe || (block != 0 && !accepts_losses()))) {
         fail(ErrorCode::value, grid.name, " holds ready ", name(type), " elements, so ",
-             name(*request_.recipe), " needs their scales in ", is_b ? "scale_b" : "scale_a",
+             by_recipe ? concat(name(*request_.recipe)) : name(request_.operation),
+             " needs their scales in ", is_b ? "scale_b" : "scale_a",
              ". To have them quantised, give them as float32 values");
     }
     if (block != 0 || (request_.recipe == Recipe::per_tensor && !holds_elements)) {

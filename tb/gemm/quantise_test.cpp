@@ -19,8 +19,9 @@ constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr BlockFormat mx_pairs{Format::e2m1, Format::ue8m0, 2};
 constexpr BlockFormat nv_pairs{Format::e2m1, Format::ue4m3, 2};
 
-Quantised row_in(const BlockFormat& format, const ValueList& values,
+Quantised row_in(BlockFormat format, const ValueList& values,
                  std::optional<float> tensor_scale = {}) {
+    format.accepts_losses = true;
     return quantise(format, array_of(values, Dtype::f64, 1, values.size()), tensor_scale);
 }
 

@@ -162,7 +162,11 @@ void for_uneven_samples(const std::function<void(const Sample&)>& body) {
 TEST(SimdQuantise, EveryEngineAndLayoutGivesTheWordsOfScalarRows) {
     using Quantiser = std::function<Quantised(const Array&)>;
     const auto blocks = [](BlockFormat format, std::optional<float> scale = {}) -> Quantiser {
-        return [=](const Array& values) { return quantise(format, values, scale, 2); };
+        return [=](const Array& values) {
+            BlockFormat lossy = format;
+            lossy.accepts_losses = true;
+            return quantise(lossy, values, scale, 2);
+        };
     };
     const auto under = [](Recipe recipe, Format type) -> Quantiser {
         return [=](const Array& values) { return quantise(recipe, type, values, true, {}, 2); };
@@ -213,7 +217,8 @@ TEST(SimdLosses, EveryEngineAndLayoutCountsAsTheScalarRule) {
         cast.type = Format::e4m3;
         cast.elements = to_words({sample.array, "A"}, cast.type, {});
         expect_scalar_losses(sample, cast);
-        Quantised blocks = quantise({Format::e2m1, Format::ue4m3, 16}, sample.array, 0.01F);
+        Quantised blocks = quantise({Format::e2m1, Format::ue4m3, 16, ScaleRounding::down, true},
+                                    sample.array, 0.01F);
         expect_scalar_losses(sample, {Words(std::move(blocks.elements)), Format::e2m1,
                                       Words(std::move(blocks.scales)), Format::ue4m3, 16, 0.01F});
     });

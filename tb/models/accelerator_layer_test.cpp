@@ -109,7 +109,8 @@ struct Layer {
         request.out_type = scale_type ? Format::f32 : out_type;
         const GemmResult result = gemm(request);
         if (!scale_type) return {result.d, {}, {}};
-        return quantise({out_type, *scale_type, block()}, floats_as_array(result.d),
+        return quantise({out_type, *scale_type, block(), ScaleRounding::down, true},
+                        floats_as_array(result.d),
                         two_levels() ? std::optional(tensor_scale) : std::nullopt);
     }
 };

@@ -235,3 +235,34 @@ def test_dtypes_serve_as_types(dtype_of):
     assert tcgen05.tosa.matmul_t(a[None], a[None], a_type=half, b_type=half).output[0, 0, 0] == 16
     with pytest.raises(ValueError, match="float8_e4m3fnuz, which is not a format"):
         quantise(dtype_of("float8_e4m3fnuz"), X)
+
+
+@pytest.mark.parametrize(("op", "recipe"), [("nvfp4", None), ("e4m3", "per_tensor")])
+@pytest.mark.parametrize(("scale", "loss"), [(1e-9, "is clipped"), (1e9, "underflows")])
+def test_quantise_refuses_a_tensor_scale_that_gemm_would(op, recipe, scale, loss):
+    with pytest.raises(ValueError, match=f"{loss}.*give its reciprocal"):
+        quantise(op, X, recipe=recipe, tensor_scale=scale)
+
+
+def test_cast_accepts_a_tensor_scale_that_saturates():
+    elements = quantise("nvfp4", X, recipe="cast", tensor_scale=1e-12).elements
+    assert_array_equal(elements.astype(np.float32), 6 * np.sign(X))
+
+
+@pytest.mark.parametrize("op", ["mxfp8", "nvfp4"])
+def test_elements_without_their_block_scales_are_refused(op):
+    with pytest.raises(ValueError, match=r"B holds ready .* needs their scales in scale_b"):
+        gemm(X, quantise(op, W).elements.T, op=op)
+
+
+def test_per_row_refuses_a_sum_that_overflows_between_its_scales():
+    big, small = np.full((1, 32), 2.0**120, np.float32), np.full((32, 1), 2.0**-100, np.float32)
+    with pytest.raises(ValueError, match="overflows f32 before B's scale"):
+        gemm(big, small, op="e4m3", recipe="per_row")
+    assert gemm(small.T, big.T, op="e4m3", recipe="per_row") == pytest.approx(2.0**25, rel=1e-6)
+
+
+def test_the_report_shows_a_forgotten_tensor_scale():
+    elements, scales, _ = quantise("nvfp4", W)
+    report = tcgen05.gemm_report(X, elements.T, op="nvfp4", scale_b=scales)
+    assert (report.single_level_a, report.single_level_b) == (False, True)

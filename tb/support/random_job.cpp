@@ -117,7 +117,8 @@ Quantised finished(const tcgen05_dev_epilogue& epilogue, const Matrix& sums, con
     if (epilogue.out_scale_type == TCGEN05_DEV_UE8M0) {
         return quantise({type, Format::ue8m0, 32}, array);
     }
-    return quantise({type, Format::ue4m3, 16}, array, float_of(epilogue.tensor_scale));
+    return quantise({type, Format::ue4m3, 16, ScaleRounding::down, true}, array,
+                    float_of(epilogue.tensor_scale));
 }
 
 /// Puts the epilogue's results in place of the sums, and adds its operands.
