@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 CMAKE_ARGS ?=
+BENCH_PYTHON ?= python3
 FUZZ_SECONDS ?= 120
 PREFIX ?= /usr/local
 
@@ -14,6 +15,11 @@ cmake_build = env -u MAKEFLAGS -u MAKELEVEL cmake --build --parallel $(JOBS) --p
 ctest = ctest --parallel $(JOBS) --progress --preset
 python = $(shell [ -x build/venv/bin/python ] && echo build/venv/bin/python || echo python3)
 tidy = run-clang-tidy -quiet -j $(JOBS)
+# Runs a script on one thread, if BENCH_PYTHON has the package that it needs.
+bench_with = @if $(BENCH_PYTHON) -c 'import $(1)' 2>/dev/null; then \
+	$(cmake_build) default --target tcgen05_python && \
+	PYTHONPATH=build/python OMP_NUM_THREADS=1 $(BENCH_PYTHON) $(2); \
+	else echo "Left out: $(2), which needs $(1) in BENCH_PYTHON"; fi
 folders = $(wildcard apps examples hardware_validation include models python src tb)
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
@@ -59,6 +65,7 @@ test-full: packages-build packages-cosim venv build ## Run the slow tests too
 bench: packages-build packages-bench configure ## Measure speed; writes build/bench.json
 	$(cmake_build) default --target tcgen05_bench
 	build/bin/tcgen05-bench --benchmark_out=build/bench.json $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,$(call bench_with,transformers,examples/language_model/speed.py))
 
 sanitize: packages-build ## Run the tests under ASan and UBSan, in build-sanitize/
 	$(cmake) --preset sanitize $(CMAKE_ARGS)
