@@ -1,5 +1,5 @@
-// Works a floating-point tile instruction by instruction: with a fast kernel where that can take
-// the data, and with the general one for the other rows and strips.
+// Works a floating-point tile instruction by instruction. Each row takes the first kernel that can
+// take its data: the exact one, a fast one, or the general one.
 #if defined(TCGEN05_KERNELS_FLOAT_TILES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TCGEN05_KERNELS_FLOAT_TILES_INL_H
 #undef TCGEN05_KERNELS_FLOAT_TILES_INL_H
@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/kernels/exact-inl.h"
 #include "core/kernels/general-inl.h"
 #include "core/kernels/kernels.h"
 #include "core/kernels/product_step-inl.h"
@@ -34,33 +35,37 @@ struct NoFastKernel {
 template <typename FastKernel>
 class FloatTiles {
 public:
-    static constexpr BlockSize block_size = FastKernel::block_size;
+    static BlockSize block_size(const Problem& problem) {
+        return ExactKernel::serves(problem) ? ExactKernel::block_size : FastKernel::block_size;
+    }
 
     FloatTiles(const Problem& problem, BlockSize block)
         : problem_(problem),
           instructions_(block.depth / problem.instruction_depth),
           steps_(steps_of_an_instruction(problem)),
-          irregular_rows_(instructions_),
-          irregular_strips_(instructions_ * block.columns / panel_width),
+          a_slots_(instructions_),
+          b_slots_(instructions_ * block.columns / panel_width),
           partial_(tile_rows * panel_width),
-          fast_(problem, irregular_rows_.size(), irregular_strips_.size()),
+          fast_(problem, a_slots_.size(), b_slots_.size()),
           general_(problem),
           minds_small_sums_(problem.path.flush_c != Flush::none ||
                             problem.path.underflow != Underflow::gradual ||
-                            problem.path.zero_sign != ZeroSign::positive) {}
-
-    void pack_a(Span rows, Span depth) {
-        for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
-            irregular_rows_[instruction.index] = fast_.pack_a(instruction.index, rows, instruction);
-        }
+                            problem.path.zero_sign != ZeroSign::positive) {
+        if (ExactKernel::serves(problem)) exact_.emplace(problem, a_slots_.size(), b_slots_.size());
     }
 
+    /// A is packed when a step first needs it.
+    void pack_a(Span /*rows*/, Span /*depth*/) {
+        std::fill(a_slots_.begin(), a_slots_.end(), ASlot{});
+    }
+
+    /// So is B if there are two kernels to pack it for. If not, this order reads it faster.
     void pack_b(Span depth, Span columns) {
+        std::fill(b_slots_.begin(), b_slots_.end(), BSlot{});
+        if (exact_) return;
         for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
-            for (const Span panel : Pieces(columns, panel_width)) {
-                const std::size_t slot = b_slot(instruction, panel);
-                irregular_strips_[slot] = fast_.pack_b(slot, instruction, panel);
-            }
+            for (const Span panel : Pieces(columns, panel_width))
+                irregular_strips(instruction, panel);
         }
     }
 
@@ -81,6 +86,8 @@ public:
             store(hn::IfThenElse(is_nan(c), ints(0x7fffffff), c), tile + i);
         }
 
+        exact_misses_ = 0;
+        exact_rows_ = 0;
         for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
             if (problem_.path.schedule == Schedule::chain) {
                 run_steps(rows, instruction, panel, tile);
@@ -98,6 +105,50 @@ public:
     Counts counts() const { return counts_; }
 
 private:
+    /// What each kernel found in one instruction of an operand. Empty until it has packed that.
+    struct ASlot {
+        std::optional<RowSet> inexact, irregular;
+    };
+    struct BSlot {
+        std::optional<bool> exact;
+        std::optional<StripSet> irregular;
+    };
+
+    /// After so many steps in a row without a row for the exact kernel, a tile stops trying it.
+    static constexpr int most_exact_misses = 4;
+
+    RowSet irregular_rows(Span rows, Span instruction) {
+        std::optional<RowSet>& found = a_slots_[instruction.index].irregular;
+        if (!found) found = fast_.pack_a(instruction.index, rows, instruction);
+        return *found;
+    }
+
+    StripSet irregular_strips(Span instruction, Span panel) {
+        const std::size_t slot = b_slot(instruction, panel);
+        std::optional<StripSet>& found = b_slots_[slot].irregular;
+        if (!found) found = fast_.pack_b(slot, instruction, panel);
+        return *found;
+    }
+
+    /// Returns the rows that the exact kernel has done.
+    RowSet run_exact(Span rows, Span instruction, Span panel, RowSet offered, std::uint32_t* tile) {
+        if (!exact_ || exact_misses_ == most_exact_misses) return 0;
+        ++exact_misses_;
+        std::optional<RowSet>& inexact = a_slots_[instruction.index].inexact;
+        if (!inexact) inexact = exact_->pack_a(instruction.index, rows, instruction);
+        offered &= ~*inexact;
+        if (offered == 0) return 0;
+        const std::size_t slot = b_slot(instruction, panel);
+        std::optional<bool>& is_exact = b_slots_[slot].exact;
+        if (!is_exact) is_exact = exact_->pack_b(slot, instruction, panel);
+        if (HWY_UNLIKELY(minds_small_sums_)) offered &= ~with_small_sums(offered, tile);
+        const RowSet done =
+            *is_exact ? exact_->step(instruction.index, slot, offered, exact_rows_, tile) : 0;
+        if (done != 0) exact_misses_ = 0;
+        counts_.exact_steps += hwy::PopCount(done);
+        return done;
+    }
+
     std::size_t b_slot(Span instruction, Span panel) const {
         return panel.index * instructions_ + instruction.index;
     }
@@ -119,12 +170,15 @@ private:
     }
 
     void run_steps(Span rows, Span instruction, Span panel, std::uint32_t* tile) {
-        const RowSet all_rows = low_bits(static_cast<int>(rows.size));
+        RowSet all_rows = low_bits(static_cast<int>(rows.size));
+        exact_rows_ = run_exact(rows, instruction, panel, all_rows, tile);
+        all_rows &= ~exact_rows_;
+        if (all_rows == 0) return;
         const StripSet all_strips = low_bits(static_cast<int>(ceil_div(panel.size, lanes)));
         const std::size_t slot = b_slot(instruction, panel);
-        const StripSet irregular = irregular_strips_[slot] & all_strips;
+        const StripSet irregular = irregular_strips(instruction, panel) & all_strips;
         const RowSet regular_rows =
-            irregular == all_strips ? 0 : all_rows & ~irregular_rows_[instruction.index];
+            irregular == all_strips ? 0 : all_rows & ~irregular_rows(rows, instruction);
 
         for (const Step& step : steps_) {
             if (step.lowest_k >= instruction.size) break;
@@ -135,7 +189,8 @@ private:
             counts_.fast_steps += hwy::PopCount(done);
             if (HWY_LIKELY(done == all_rows && irregular == 0)) continue;
             plain_ = false;
-            for (std::size_t row = 0; row < rows.size; ++row) {
+            for (RowSet rest = all_rows; rest != 0; rest &= rest - 1) {
+                const std::size_t row = first_row(rest);
                 const StripSet left = (done >> row & 1) != 0 ? irregular : all_strips;
                 if (left == 0) continue;
                 general_.step(rows.begin + row, instruction, step, panel, left,
@@ -148,13 +203,16 @@ private:
     const Problem& problem_;
     std::size_t instructions_;  ///< In a block.
     std::vector<Step> steps_;
-    std::vector<RowSet> irregular_rows_;
-    std::vector<StripSet> irregular_strips_;
+    std::vector<ASlot> a_slots_;
+    std::vector<BSlot> b_slots_;
     Buffer<std::uint32_t> partial_;
+    std::optional<ExactKernel> exact_;
     FastKernel fast_;
     GeneralKernel general_;
     bool minds_small_sums_;
     bool plain_ = false;  ///< As in `TileStep`, for the tile in hand.
+    int exact_misses_ = 0;
+    RowSet exact_rows_ = 0;  ///< Those that the exact kernel did in the latest step.
     Counts counts_;
 };
 

@@ -1,5 +1,5 @@
-// The kernel for integers, widened to 16 bits and multiplied in pairs. A sparse A is expanded with
-// zeros.
+// The kernel for integers: four bytes at a time with VNNI, or else two, widened to 16 bits. A
+// sparse A is expanded with zeros.
 #if defined(TCGEN05_KERNELS_INTEGER_TILES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TCGEN05_KERNELS_INTEGER_TILES_INL_H
 #undef TCGEN05_KERNELS_INTEGER_TILES_INL_H
@@ -10,55 +10,48 @@
 #include <limits>
 
 #include "core/kernels/kernels.h"
+#include "core/kernels/patch-inl.h"
 #include "core/kernels/words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tcgen05::kernels::HWY_NAMESPACE {
 
+template <Dot Kind>
 class IntegerTiles {
 public:
-    static constexpr BlockSize block_size{512, 1024};
+    /// The elements in a packed word.
+    static constexpr std::size_t per_word = Kind == Dot::fused_bytes ? 4 : 2;
+    static BlockSize block_size(const Problem& /*problem*/) { return {256 * per_word, 1024}; }
 
     IntegerTiles(const Problem& problem, BlockSize block)
         : problem_(problem),
-          depth_(round_up(logical(problem, {0, block.depth}).size, lanes)),
-          words_(std::max(2 * depth_, slab_depth * panel_width)),
-          a_(tile_rows * depth_),
-          b_(depth_ / 2 * block.columns) {}
+          a_offset_(per_word == 4 && problem.a_format.is_signed ? 128 : 0),
+          b_offset_(per_word == 4 && !problem.b_format.is_signed ? -128 : 0),
+          line_words_(ceil_div(logical(problem, {0, block.depth}).size, per_word)),
+          words_(2 * slab_depth * std::max(panel_width, tile_rows)),
+          scratch_(2 * slab_depth * (tile_rows + 1)),
+          a_(line_words_ * tile_rows),
+          b_(line_words_ * block.columns) {}
 
     void pack_a(Span rows, Span depth) {
-        const hn::Rebind<std::int16_t, decltype(i32)> narrow;
-        const Extender extend(problem_.a_format);
-        const std::size_t count = round_up(logical(problem_, depth).size, lanes);
-        for (std::size_t row = 0; row < rows.size; ++row) {
-            load_full_row(problem_, rows.begin + row, depth, words_.at(), count, words_.at(depth_));
-            for (std::size_t k = 0; k < count; k += lanes) {
-                hn::StoreU(hn::DemoteTo(narrow, extend(load(words_.at(k)))), narrow,
-                           a_.at(row * depth_ + k));
-            }
+        std::uint32_t* out = a_.at();
+        for (const Span slab : Pieces(depth, slab_depth)) {
+            const std::size_t count = ceil_div(logical(problem_, slab).size, per_word);
+            load_a_transposed(problem_, rows, slab, words_.at(), count * per_word, scratch_.at());
+            pack(problem_.a_format, a_offset_, count, tile_rows, out);
+            out += count * tile_rows;
         }
-        std::fill(a_.at(rows.size * depth_), a_.at(round_up(rows.size, patch_rows) * depth_), 0);
     }
 
-    /// Each word of a panel holds two consecutive k of its column.
     void pack_b(Span depth, Span columns) {
-        const Extender extend(problem_.b_format);
         for (const Span slab : Pieces(logical(problem_, depth), slab_depth)) {
-            const std::size_t pairs = ceil_div(slab.size, 2);
+            const std::size_t count = ceil_div(slab.size, per_word);
             for (const Span panel : Pieces(columns, panel_width)) {
-                load_words(part(problem_.request.b, slab, panel), words_.at(), 2 * pairs,
+                load_words(part(problem_.request.b, slab, panel), words_.at(), count * per_word,
                            panel_width);
-                const std::uint32_t* in = words_.at();
-                std::uint32_t* out =
-                    b_.at((panel.index * depth_ + slab.index * slab_depth) / 2 * panel_width);
-                for (std::size_t pair = 0; pair < pairs;
-                     ++pair, in += 2 * panel_width, out += panel_width) {
-                    for (std::size_t i = 0; i < panel_width; i += lanes) {
-                        const Ints even = extend(load(in + i)) & ints(0xffff);
-                        store(even | hn::ShiftLeft<16>(extend(load(in + panel_width + i))),
-                              out + i);
-                    }
-                }
+                const std::size_t first =
+                    panel.index * line_words_ + slab.index * slab_depth / per_word;
+                pack(problem_.b_format, b_offset_, count, panel_width, b_.at(first * panel_width));
             }
         }
     }
@@ -67,13 +60,14 @@ public:
     void multiply(Span rows, Span depth, Span panel, std::uint32_t* tile) {
         const std::size_t padded_rows = round_up(rows.size, patch_rows);
         std::fill(tile + rows.size * panel_width, tile + padded_rows * panel_width, 0);
-        const Span pairs{0, ceil_div(logical(problem_, depth).size, 2)};
-        if (problem_.request.operation.saturate && can_overflow(tile, rows, pairs)) {
-            for (const Span instruction : Pieces(pairs, logical_instruction_depth(problem_) / 2)) {
+        const Span words{0, ceil_div(logical(problem_, depth).size, per_word)};
+        if (problem_.request.operation.saturate && can_overflow(tile, rows, words)) {
+            for (const Span instruction :
+                 Pieces(words, logical_instruction_depth(problem_) / per_word)) {
                 add_products<true>(padded_rows, instruction, panel, tile);
             }
         } else {
-            add_products<false>(padded_rows, pairs, panel, tile);
+            add_products<false>(padded_rows, words, panel, tile);
         }
         counts_.fast_steps += rows.size * ceil_div(depth.size, problem_.instruction_depth);
     }
@@ -81,28 +75,32 @@ public:
     Counts counts() const { return counts_; }
 
 private:
-    static constexpr std::size_t slab_depth = 32;
-    /// The part of a tile that stays in registers.
-    static constexpr std::size_t patch_rows = 4;
-    static constexpr std::size_t patch_strips = lanes >= 16 ? 4 : 2;
+    static constexpr std::size_t slab_depth = 64;
 
-    /// From words to their values.
-    class Extender {
-    public:
-        explicit Extender(const FormatInfo& format)
-            : mask_(low_bits(format.bits)), sign_(format.is_signed ? 1U << (format.bits - 1) : 0) {}
-
-        HWY_INLINE Ints operator()(Ints words) const {
-            return ((words & splat(mask_)) ^ splat(sign_)) - splat(sign_);
+    /// Packs `count` words for each of `width` lines from `words_`, with `offset` added to each
+    /// value.
+    void pack(const FormatInfo& format, int offset, std::size_t count, std::size_t width,
+              std::uint32_t* out) const {
+        constexpr int bits = 32 / per_word;
+        const std::int32_t sign = format.is_signed ? 1 << (format.bits - 1) : 0;
+        const Ints mask = splat(low_bits(format.bits));
+        const std::uint32_t* in = words_.at();
+        for (std::size_t word = 0; word < count; ++word, in += per_word * width, out += width) {
+            for (std::size_t line = 0; line < width; line += lanes) {
+                Ints packed = ints(0);
+                TCGEN05_UNROLL
+                for (std::size_t i = per_word; i-- > 0;) {
+                    const Ints value =
+                        ((load(in + i * width + line) & mask) ^ ints(sign)) + ints(offset - sign);
+                    packed = hn::ShiftLeft<bits>(packed) | (value & splat(low_bits(bits)));
+                }
+                store(packed, out + line);
+            }
         }
+    }
 
-    private:
-        std::uint32_t mask_;
-        std::uint32_t sign_;
-    };
-
-    static bool can_overflow(const std::uint32_t* tile, Span rows, Span pairs) {
-        const auto reach = static_cast<std::int32_t>(pairs.size * 2 * 255 * 255);
+    static bool can_overflow(const std::uint32_t* tile, Span rows, Span words) {
+        const auto reach = static_cast<std::int32_t>(words.size * per_word * 255 * 255);
         Ints largest = ints(0);
         for (std::size_t i = 0; i < rows.size * panel_width; i += lanes) {
             const Ints c = load(tile + i);
@@ -117,42 +115,73 @@ private:
         return hn::IfThenElse(((sum ^ a) & (sum ^ b)) < ints(0), limit, sum);
     }
 
+    /// What the offsets add to a dot product is a part for its row and a part for its column.
+    struct Excess {
+        std::array<std::uint32_t, tile_rows> rows{};
+        std::array<std::uint32_t, panel_width> columns{};
+    };
+
+    /// They are the row's dot product with a column of zeros, and the column's with a row of zeros.
+    /// Both of those hold the product of the offsets, which counts once.
+    HWY_INLINE Excess excess_of(const std::uint32_t* a, const std::uint32_t* b,
+                                std::size_t count) const {
+        Excess excess;
+        if (a_offset_ == 0 && b_offset_ == 0) return excess;
+        const Ints zero_row = splat(a_offset_ != 0 ? 0x80808080 : 0);
+        const Ints zero_column = splat(b_offset_ != 0 ? 0x80808080 : 0);
+        constexpr std::size_t row_strips = tile_rows / lanes;
+        Vectors<Ints, row_strips + panel_strips> sums;
+        TCGEN05_UNROLL
+        for (std::size_t i = 0; i < row_strips + panel_strips; ++i) {
+            sums[i] = ints(
+                i < row_strips ? 0 : -a_offset_ * b_offset_ * static_cast<int>(per_word * count));
+        }
+        for (std::size_t word = 0; word < count; ++word, a += tile_rows, b += panel_width) {
+            TCGEN05_UNROLL
+            for (std::size_t i = 0; i < row_strips + panel_strips; ++i) {
+                sums[i] = i < row_strips ? add_dot<Kind>(sums[i], load(a + i * lanes), zero_column)
+                                         : add_dot<Kind>(sums[i], zero_row,
+                                                         load(b + (i - row_strips) * lanes));
+            }
+        }
+        TCGEN05_UNROLL
+        for (std::size_t i = 0; i < row_strips + panel_strips; ++i) {
+            store(sums[i], i < row_strips ? &excess.rows[i * lanes]
+                                          : &excess.columns[(i - row_strips) * lanes]);
+        }
+        return excess;
+    }
+
     template <bool Saturate>
-    HWY_NOINLINE void add_products(std::size_t rows, Span pairs, Span panel,
+    HWY_NOINLINE void add_products(std::size_t rows, Span words, Span panel,
                                    std::uint32_t* tile) const {
-        const std::size_t a_stride = depth_;
+        const std::uint32_t* a = a_.at(words.begin * tile_rows);
+        const std::uint32_t* b = b_.at((panel.index * line_words_ + words.begin) * panel_width);
+        const Excess excess = excess_of(a, b, words.size);
         for (std::size_t column = 0; column < panel.size; column += patch_strips * lanes) {
             for (std::size_t row = 0; row < rows; row += patch_rows) {
-                const std::int16_t* a = a_.at(row * a_stride + 2 * pairs.begin);
-                const std::uint32_t* b =
-                    b_.at((panel.index * a_stride / 2 + pairs.begin) * panel_width + column);
-                Vectors<Ints, patch_rows * patch_strips> sums;
-                for (Ints& sum : sums) sum = ints(0);
-                for (std::size_t pair = 0; pair < pairs.size; ++pair, a += 2, b += panel_width) {
-                    for (std::size_t i = 0; i < patch_rows; ++i) {
-                        std::uint32_t two = 0;
-                        std::memcpy(&two, a + i * a_stride, sizeof two);
-                        for (std::size_t j = 0; j < patch_strips; ++j) {
-                            Ints& sum = sums[i * patch_strips + j];
-                            sum = accumulate(sum,
-                                             multiply_pairs(hn::BitCast(i16, splat(two)),
-                                                            hn::BitCast(i16, load(b + j * lanes))));
-                        }
-                    }
-                }
+                Patch sums;
+                multiply_patch<Kind>(a + row, b + column, words.size, sums);
+                TCGEN05_UNROLL
                 for (std::size_t i = 0; i < patch_rows * patch_strips; ++i) {
-                    std::uint32_t* out = tile + (row + i / patch_strips) * panel_width + column +
-                                         i % patch_strips * lanes;
-                    store(Saturate ? saturating_add(load(out), sums[i]) : load(out) + sums[i], out);
+                    const std::size_t at_row = row + i / patch_strips;
+                    const std::size_t at_column = column + i % patch_strips * lanes;
+                    const Ints sum = sums[i / patch_strips][i % patch_strips] -
+                                     splat(excess.rows[at_row]) - load(&excess.columns[at_column]);
+                    std::uint32_t* out = tile + at_row * panel_width + at_column;
+                    store(Saturate ? saturating_add(load(out), sum) : load(out) + sum, out);
                 }
             }
         }
     }
 
     const Problem& problem_;
-    std::size_t depth_;  ///< The logical depth of a packed block.
+    int a_offset_;  ///< VNNI multiplies unsigned bytes of A by signed ones of B.
+    int b_offset_;
+    std::size_t line_words_;  ///< Of a packed block.
     Buffer<std::uint32_t> words_;
-    Buffer<std::int16_t> a_;
+    Buffer<std::uint32_t> scratch_;
+    Buffer<std::uint32_t> a_;
     Buffer<std::uint32_t> b_;
     Counts counts_;
 };

@@ -51,10 +51,12 @@ class PreparedBlocks final : public PreparedProblem {
 public:
     explicit PreparedBlocks(const Problem& problem)
         : problem_(problem),
-          block_{round_up(std::min(stored_k(problem.request.operation, Tiles::block_size.depth),
-                                   problem.depth),
-                          problem.instruction_depth),
-                 std::min(Tiles::block_size.columns, round_up(problem.request.n(), panel_width))},
+          block_{round_up(
+                     std::min(stored_k(problem.request.operation, Tiles::block_size(problem).depth),
+                              problem.depth),
+                     problem.instruction_depth),
+                 std::min(Tiles::block_size(problem).columns,
+                          round_up(problem.request.n(), panel_width))},
           tiles_(problem, block_),
           tile_(tile_rows * panel_width) {}
 
@@ -79,7 +81,11 @@ std::unique_ptr<PreparedProblem> prepare_blocks(const Problem& problem) {
 }
 
 std::unique_ptr<PreparedProblem> prepare(const Problem& problem) {
-    if (problem.is_integer()) return prepare_blocks<IntegerTiles>(problem);
+    if (problem.is_integer()) {
+        const bool in_bytes = has_vnni() && logical_instruction_depth(problem) % 4 == 0;
+        return in_bytes ? prepare_blocks<IntegerTiles<Dot::fused_bytes>>(problem)
+                        : prepare_blocks<IntegerTiles<Dot::pairs>>(problem);
+    }
     if (ProductKernel::serves(problem)) return prepare_blocks<FloatTiles<ProductKernel>>(problem);
     if (GroupKernel::serves(problem)) return prepare_blocks<FloatTiles<GroupKernel>>(problem);
     return prepare_blocks<FloatTiles<NoFastKernel>>(problem);

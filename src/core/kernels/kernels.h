@@ -12,6 +12,7 @@ namespace tcgen05::kernels {
 
 /// Which kernels did the work. A step here is one row of one panel, for one fused sum.
 struct Counts {
+    std::uint64_t exact_steps = 0;
     std::uint64_t fast_steps = 0;
     std::uint64_t general_steps = 0;
 };

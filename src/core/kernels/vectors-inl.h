@@ -57,6 +57,12 @@ HWY_INLINE void store(Ints value, std::uint32_t* words) {
     hn::StoreU(hn::BitCast(u32, value), u32, words);
 }
 HWY_INLINE bool any(IntMask mask) { return !hn::AllFalse(i32, mask); }
+/// A bit for each lane.
+HWY_INLINE std::uint64_t bits_of(IntMask mask) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(i32, mask, bits.data());
+    return bits[0] | std::uint64_t{bits[1]} << 8;
+}
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
 #define TCGEN05_X86(operation) _mm512_##operation
@@ -109,6 +115,38 @@ HWY_INLINE Ints accumulate(Ints sum, Ints term) {
     return sum + term;
 #endif
 }
+
+/// How a lane's elements are multiplied and added to its sum.
+enum class Dot {
+    pairs,        ///< Two signed 16-bit integers.
+    fused_pairs,  ///< The same in one instruction. It needs `has_vnni`.
+    fused_bytes,  ///< Four unsigned bytes by four signed ones. It needs `has_vnni`.
+};
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+inline bool has_vnni() { return __builtin_cpu_supports("avx512vnni"); }
+
+/// In assembly, because Highway 1.0 has VNNI only in a target that needs much else.
+template <Dot Kind>
+HWY_INLINE Ints add_dot(Ints sum, Ints a, Ints b) {
+    auto result = sum.raw;
+    if constexpr (Kind == Dot::fused_pairs) {
+        asm("vpdpwssd %2, %1, %0" : "+v"(result) : "v"(a.raw), "v"(b.raw));
+    } else if constexpr (Kind == Dot::fused_bytes) {
+        asm("vpdpbusd %2, %1, %0" : "+v"(result) : "v"(a.raw), "v"(b.raw));
+    } else {
+        return accumulate(sum, multiply_pairs(hn::BitCast(i16, a), hn::BitCast(i16, b)));
+    }
+    return Ints{result};
+}
+#else
+constexpr bool has_vnni() { return false; }
+
+template <Dot Kind>
+HWY_INLINE Ints add_dot(Ints sum, Ints a, Ints b) {
+    return accumulate(sum, multiply_pairs(hn::BitCast(i16, a), hn::BitCast(i16, b)));
+}
+#endif
 
 #undef TCGEN05_X86
 

@@ -67,6 +67,36 @@ inline void load_rows(const View& block, std::uint32_t* out, std::size_t out_str
     }
 }
 
+/// Transposes a square of `lanes` words, and stores its first `rows` and `columns`.
+HWY_INLINE void store_turned(const std::uint32_t* in, std::size_t in_stride, std::uint32_t* out,
+                             std::size_t out_stride, std::size_t rows, std::size_t columns) {
+    Vectors<Ints, lanes> square;
+    TCGEN05_UNROLL
+    for (std::size_t i = 0; i < lanes; ++i) square[i] = load(in + i * in_stride);
+    // Each round rotates the bits of a word's index by one.
+    TCGEN05_UNROLL
+    for (std::size_t round = 1; round < lanes; round *= 2) {
+        Vectors<Ints, lanes> next;
+        TCGEN05_UNROLL
+        for (std::size_t i = 0; i < lanes / 2; ++i) {
+            next[i] = hn::ConcatEven(i32, square[2 * i + 1], square[2 * i]);
+            next[lanes / 2 + i] = hn::ConcatOdd(i32, square[2 * i + 1], square[2 * i]);
+        }
+        TCGEN05_UNROLL
+        for (std::size_t i = 0; i < lanes; ++i) square[i] = next[i];
+    }
+    if (rows == lanes && columns == lanes) {
+        TCGEN05_UNROLL
+        for (std::size_t i = 0; i < lanes; ++i) store(square[i], out + i * out_stride);
+        return;
+    }
+    std::array<std::uint32_t, lanes * lanes> words;
+    TCGEN05_UNROLL
+    for (std::size_t i = 0; i < lanes; ++i) store(square[i], &words[i * lanes]);
+    for (std::size_t i = 0; i < rows; ++i)
+        std::copy_n(&words[i * lanes], columns, out + i * out_stride);
+}
+
 /// Fills `rows` x `columns` row-major words with the block, and with zeros where it is smaller.
 inline void load_words(const View& block, std::uint32_t* out, std::size_t rows,
                        std::size_t columns) {
@@ -74,15 +104,16 @@ inline void load_words(const View& block, std::uint32_t* out, std::size_t rows,
     if (block.column_stride == 1 || block.row_stride != 1 || block.rows < lanes) {
         return load_rows(block, out, columns);
     }
-    // A column-major block is read along its columns, and turned in small squares.
-    constexpr std::size_t side = 16;
-    std::array<std::uint32_t, side * side> square;
-    for (const Span across : Pieces({0, block.columns}, side)) {
-        for (const Span down : Pieces({0, block.rows}, side)) {
-            load_rows(part(block, down, across).transposed(), square.data(), side);
-            for (std::size_t row = 0; row < down.size; ++row) {
-                std::uint32_t* line = out + (down.begin + row) * columns + across.begin;
-                for (std::size_t i = 0; i < across.size; ++i) line[i] = square[i * side + row];
+    // A column-major block is read along its columns, and turned in squares.
+    constexpr std::size_t band_rows = 64;
+    std::array<std::uint32_t, lanes * band_rows> band{};
+    for (const Span across : Pieces({0, block.columns}, lanes)) {
+        for (const Span down : Pieces({0, block.rows}, band_rows)) {
+            load_rows(part(block, down, across).transposed(), band.data(), band_rows);
+            for (const Span square : Pieces({0, down.size}, lanes)) {
+                store_turned(&band[square.begin], band_rows,
+                             out + (down.begin + square.begin) * columns + across.begin, columns,
+                             square.size, across.size);
             }
         }
     }
@@ -98,6 +129,21 @@ inline void load_full_row(const Problem& problem, std::size_t row, Span stored, 
     std::fill_n(out, count, 0);
     for_each_selected(problem, row, stored,
                       [=](std::size_t from, std::size_t to) { out[to] = scratch[from]; });
+}
+
+/// A tile's rows of A over a span of stored k, side by side: `count` x `tile_rows` words. A sparse
+/// A comes out expanded, for which `scratch` must hold `count` x (`tile_rows` + 1).
+inline void load_a_transposed(const Problem& problem, Span rows, Span stored, std::uint32_t* out,
+                              std::size_t count, std::uint32_t* scratch) {
+    View block = part(problem.request.a, rows, stored);
+    if (problem.is_sparse()) {
+        for (std::size_t row = 0; row < rows.size; ++row) {
+            load_full_row(problem, rows.begin + row, stored, scratch + row * count, count,
+                          scratch + tile_rows * count);
+        }
+        block = {scratch, rows.size * count * sizeof *scratch, 32, rows.size, count, count};
+    }
+    load_words(block.transposed(), out, count, tile_rows);
 }
 
 /// Writes the block from rows of `panel_width` words.
