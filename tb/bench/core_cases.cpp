@@ -3,8 +3,10 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <random>
 
 #include <tcgen05/named_datapaths.h>
+#include <tcgen05/quantise.h>
 
 #include "bench/bench.h"
 #include "support/random_operands.h"
@@ -14,7 +16,7 @@ namespace {
 
 using tb::Operands;
 
-constexpr std::array samples{"tf32", "bf16", "f16.f16.f16.f16", "e4m3", "nvfp4", "s8"};
+constexpr std::array samples{"tf32", "bf16", "f16.f16.f16.f16", "e4m3", "e3m2", "nvfp4", "s8"};
 
 struct Case {
     Operation operation;
@@ -37,9 +39,31 @@ Matrix stored_as(const View& words, int container_bits) {
     return result;
 }
 
+/// The exact kernel's speed depends on how the scales vary, so these come from the quantiser.
+void quantise_normal_data(Operands& operands) {
+    const Operation& operation = operands.operation;
+    std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same data in every run.
+    std::normal_distribution<float> normal;
+    const auto quantised = [&](Format type, std::size_t lines, std::size_t k, std::size_t block) {
+        std::vector<float> values(lines * k);
+        for (float& value : values) value = normal(random);
+        return quantise({type, operation.scale_type.value_or(Format::ue8m0), block},
+                        array_of(values, Dtype::f32, lines, k));
+    };
+    const std::size_t block = scale_block_k(operation);
+    Quantised a = quantised(operation.a_type, operands.a.rows(), operands.a.columns(),
+                            operation.sparse ? block / 2 : block);
+    Quantised b = quantised(operation.b_type, operands.b.columns(), operands.b.rows(), block);
+    operands.a = std::move(a.elements);
+    operands.b = stored_as(b.elements.view().transposed(), 8);
+    operands.scale_a = std::move(a.scales);
+    operands.scale_b = std::move(b.scales);
+}
+
 Work work_of(const Case& each) {
     Operands operands = tb::random_operands(each.operation, each.m, each.n, each.k,
                                             tb::Data::normal, 1, each.target);
+    if (each.operation.scale_type) quantise_normal_data(operands);
     if (each.change) each.change(operands);
     if (each.as_weights) {
         const int bits = info(each.operation.b_type).bits;
@@ -56,15 +80,31 @@ Subject subject(const Case& each) {
     return {static_cast<double>(each.m * each.n * each.k), [each] { return work_of(each); }};
 }
 
+bool is_narrow(const Operation& operation) {
+    return info(operation.a_type).bits <= 6 && info(operation.b_type).bits <= 6;
+}
+
 bool skips_no_zeros(const Operation& operation) {
-    return operation.kind == Kind::i8 || operation.kind == Kind::mxf4 ||
-           operation.kind == Kind::mxf4nvf4;
+    return operation.kind == Kind::i8 || (is_narrow(operation) && operation.d_type == Format::f32);
+}
+
+bool has_vnni() {
+#ifdef __x86_64__
+    Operands operands = tb::random_operands(parse_operation("s8"), 4, 4, 32, tb::Data::normal, 1);
+    return mma(operands.request()) == "avx512" && __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
 }
 
 void add_paths(Comparisons& all) {
-    const std::map<std::string, double> goals{{"tf32", 0.22},         {"f16, bf16", 0.24},
-                                              {"any f16 D", 0.18},    {"fp8, fp6, fp4", 0.26},
-                                              {"NVFP4, MXFP4", 0.60}, {"int8", 1.25}};
+    const std::map<std::string, double> goals{{"tf32", 0.22},
+                                              {"f16, bf16", 0.30},
+                                              {"any f16 D", 0.18},
+                                              {"fp8", 0.30},
+                                              {"pairs of fp6 and fp4", 1.0},
+                                              {"NVFP4, MXFP4", 1.25},
+                                              {"int8", has_vnni() ? 2.0 : 1.25}};
     for (const Operation& operation : operations()) {
         const std::string label = family(operation);
         Operation dense = operation;
@@ -110,6 +150,13 @@ void add_single_rows(Comparisons& all) {
         all.push_back({goal, "row/" + text, subject(row), reference});
         row.as_weights = true;
         all.push_back({goal, "row/" + text + ", B stored N x K", subject(row), reference});
+        const Case word{parse_operation(text), 1, 1, 1 << 20};
+        by_reference = word;
+        by_reference.options.engine = "reference";
+        all.push_back({{"One word of D, over the reference", text, 0.95},
+                       "word/" + text,
+                       subject(word),
+                       subject(by_reference)});
     }
 }
 
@@ -167,6 +214,20 @@ void add_awkward_data(Comparisons& all, const std::string& text) {
         };
         add(what + " in 1% of A's rows", in(in_a));
         add(what + " in 1% of B's rows", in(in_b));
+    }
+}
+
+/// Their goals are nine tenths of what the other fast kernels give alone.
+void add_inexact_data(Comparisons& all) {
+    for (const auto& [text, goal] : {std::pair{"e3m2", 0.27}, {"nvfp4", 0.55}}) {
+        Case each{parse_operation(text)};
+        each.change = [](Operands& operands) {
+            scatter(operands.c, 1, 1, encode(Format::f32, 0x1p50));
+        };
+        all.push_back({{"A C so large that products are cut, over SGEMM", text, goal},
+                       std::string("inexact/") + text,
+                       subject(each),
+                       sgemm()});
     }
 }
 
@@ -254,7 +315,7 @@ std::string family(const Operation& operation) {
         return "f16, bf16";
     case Kind::f8f6f4:
     case Kind::mxf8f6f4:
-        return "fp8, fp6, fp4";
+        return is_narrow(operation) ? "pairs of fp6 and fp4" : "fp8";
     case Kind::i8:
         return "int8";
     default:
@@ -266,6 +327,7 @@ void add_core_comparisons(Comparisons& all) {
     add_paths(all);
     add_other_targets(all);
     add_single_rows(all);
+    add_inexact_data(all);
     for (const char* const text : {"bf16", "e4m3", "nvfp4"}) add_own_datapaths(all, text);
     add_gemm_timing(all);
     for (const char* text : samples) add_awkward_data(all, text);

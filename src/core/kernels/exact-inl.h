@@ -46,7 +46,10 @@ public:
         const bool has_whole_blocks =
             problem.scale_format == nullptr ||
             (depth % problem.scale_block == 0 && depth / problem.scale_block <= most_blocks);
-        return problem.a_format.bits <= 6 && problem.b_format.bits <= 6 &&
+        // A ue4m3 scale hides an element's own exponent, which only a group does without.
+        const bool has_exponents =
+            path.group_size > 1 || problem.request.operation.scale_type != Format::ue4m3;
+        return has_exponents && problem.a_format.bits <= 6 && problem.b_format.bits <= 6 &&
                truncates_to_f32(problem) && has_whole_blocks && depth % 2 == 0 &&
                depth <= static_cast<std::size_t>(path.step_length) &&
                path.fraction_bits >= f32_fraction_bits && path.fraction_bits <= 35 &&

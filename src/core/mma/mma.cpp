@@ -17,10 +17,15 @@ namespace {
 constexpr std::string_view reference_name = "reference";
 constexpr const char* engine_variable = "TCGEN05_ENGINE";
 
+/// The kernels work on a whole panel, so for fewer words of D the reference is the fastest.
+constexpr std::size_t words_worth_a_kernel = 12;
+
 /// Null for the reference.
-const kernels::Engine* choose_engine(std::string_view option) {
+const kernels::Engine* choose_engine(std::string_view option,
+                                     std::size_t words = words_worth_a_kernel) {
     const char* from_environment = option.empty() ? std::getenv(engine_variable) : nullptr;
     const std::string wanted = lower_case(from_environment != nullptr ? from_environment : option);
+    if (wanted.empty() && words < words_worth_a_kernel) return nullptr;
     for (const kernels::Engine& engine : kernels::engines()) {
         if (wanted.empty() || wanted == engine.name) return &engine;
     }
@@ -92,7 +97,7 @@ void require_legal(const Request& request, const HostOptions& options) {
 }
 
 std::string_view mma(const Request& request, const HostOptions& options) {
-    const kernels::Engine* engine = choose_engine(options.engine);
+    const kernels::Engine* engine = choose_engine(options.engine, request.m() * request.n());
     require_legal(request);
     if (!kernels::can_serve(Problem(request))) engine = nullptr;
     const std::vector<Request> parts = parts_for_threads(request, options.threads);

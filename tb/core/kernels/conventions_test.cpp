@@ -99,7 +99,7 @@ protected:
             EXPECT_TRUE(engines_match_reference(request))
                 << text_of(path) << "c_shift=" << request.c_shift << ", round " << round;
             const kernels::Counts counts = counts_of(request);
-            total.fast_steps += counts.fast_steps;
+            total.fast_steps += counts.exact_steps + counts.fast_steps;
             total.general_steps += counts.general_steps;
         }
         return total;
@@ -144,7 +144,8 @@ TEST_F(KernelConventions, OnlyASmallCLeavesTheFastKernels) {
         operands.c.set(5, 3, 0x00000001);
         const kernels::Counts after = counts_of(request);
         EXPECT_EQ(after.general_steps, before.general_steps + 2) << text;
-        EXPECT_EQ(after.fast_steps, before.fast_steps - 2) << text;
+        EXPECT_EQ(after.exact_steps + after.fast_steps, before.exact_steps + before.fast_steps - 2)
+            << text;
     }
 }
 

@@ -191,8 +191,9 @@ TEST_F(Kernels, TheFastOnesTakeAllOrdinaryData) {
             const Request request = operands.request();
             for (const kernels::Engine& engine : kernels::engines()) {
                 const kernels::Counts counts = engine.prepare(Problem(request))->run();
-                EXPECT_GT(counts.fast_steps, 0U) << name(operation) << ", " << engine.name;
-                EXPECT_LE(counts.general_steps * 4, counts.fast_steps)
+                const std::uint64_t quick_steps = counts.exact_steps + counts.fast_steps;
+                EXPECT_GT(quick_steps, 0U) << name(operation) << ", " << engine.name;
+                EXPECT_LE(counts.general_steps * 4, quick_steps)
                     << name(operation) << ", " << engine.name;
             }
         }
@@ -239,9 +240,12 @@ TEST_F(Kernels, NeitherUseNorChangeTheCallersFloatingPointEnvironment) {
 }
 
 TEST(Engines, TheOptionOutranksTheEnvironmentWhichOutranksTheFastest) {
-    Operands operands = random_operands(parse_operation("f16"), 2, 2, 16, Data::normal, 1);
+    Operands operands = random_operands(parse_operation("f16"), 3, 4, 16, Data::normal, 1);
+    Operands few_words = random_operands(parse_operation("f16"), 1, 11, 16, Data::normal, 1);
     const std::string fastest(engines().front());
     unsetenv("TCGEN05_ENGINE");
+    EXPECT_EQ(mma(few_words.request()), "reference");
+    EXPECT_EQ(mma(few_words.request(), {fastest}), fastest);
     EXPECT_EQ(mma(operands.request()), fastest);
     setenv("TCGEN05_ENGINE", "Reference", 1);
     EXPECT_EQ(mma(operands.request()), "reference");
