@@ -66,6 +66,7 @@ bench: packages-build packages-bench configure ## Measure speed; writes build/be
 	$(cmake_build) default --target tcgen05_bench
 	build/bin/tcgen05-bench --benchmark_out=build/bench.json $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,$(call bench_with,transformers,examples/language_model/speed.py))
+	$(if $(BENCH_ARGS),,$(call bench_with,mmasim,tb/bench/mmasim_rate.py))
 
 sanitize: packages-build ## Run the tests under ASan and UBSan, in build-sanitize/
 	$(cmake) --preset sanitize $(CMAKE_ARGS)

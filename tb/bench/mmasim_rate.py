@@ -3,12 +3,13 @@
 Both run from Python on one thread, in turn, and must give the same words.
 """
 
-import importlib.util
 import statistics
 import sys
 import time
 
 import numpy as np
+import torch
+from mmasim import nv_ptx
 
 import tcgen05
 
@@ -24,9 +25,6 @@ def timed(function, *operands, **options):
 
 
 def main():
-    import torch
-    from mmasim import nv_ptx
-
     torch.set_num_threads(1)
     torch.manual_seed(0)
     print(f"{'':8}{'tcgen05':>10}{'mmasim':>10}{'ratio':>8}   (billion MAC/s)")
@@ -49,7 +47,4 @@ def main():
 
 
 if __name__ == "__main__":
-    if importlib.util.find_spec("mmasim"):
-        main()
-    else:
-        print(f"Left out: the comparison with mmasim, which {sys.executable} lacks")
+    main()
