@@ -54,6 +54,13 @@ void quantise_normal_data(Operands& operands) {
     Quantised a = quantised(operation.a_type, operands.a.rows(), operands.a.columns(),
                             operation.sparse ? block / 2 : block);
     Quantised b = quantised(operation.b_type, operands.b.columns(), operands.b.rows(), block);
+    // C is normal too, in the accumulator's units, which lack the tensor scales.
+    const float unit = a.tensor_scale.value_or(1) * b.tensor_scale.value_or(1);
+    for (std::size_t row = 0; row < operands.c.rows(); ++row) {
+        for (std::size_t column = 0; column < operands.c.columns(); ++column) {
+            operands.c.set(row, column, encode(Format::f32, normal(random) / unit));
+        }
+    }
     operands.a = std::move(a.elements);
     operands.b = stored_as(b.elements.view().transposed(), 8);
     operands.scale_a = std::move(a.scales);

@@ -38,7 +38,7 @@ namespace tcgen05::kernels::HWY_NAMESPACE {
 
 class ExactKernel {
 public:
-    static constexpr BlockSize block_size{1024, 256};
+    static constexpr BlockSize block_size{512, 512};
 
     static bool serves(const Problem& problem) {
         const Datapath& path = problem.path;
