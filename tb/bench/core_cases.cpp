@@ -209,6 +209,7 @@ void add_awkward_data(Comparisons& all, const std::string& text) {
     });
     // An e2m1 has no special values, but its scales have.
     const Format type = operation.scale_type.value_or(operation.a_type);
+    if (info(type).specials == Specials::none) return;
     const auto in_a = operation.scale_type ? &Operands::scale_a : &Operands::a;
     const auto in_b = operation.scale_type ? &Operands::scale_b : &Operands::b;
     const std::map<std::string, std::uint32_t> odd_words{

@@ -28,6 +28,9 @@
 #endif
 
 #include <array>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 #include "core/kernels/floats-inl.h"
 #include "core/kernels/patch-inl.h"
@@ -64,11 +67,13 @@ public:
           blocks_(problem.scale_format != nullptr ? problem.instruction_depth / problem.scale_block
                                                   : 1),
           line_words_(depth_ / 2 + Field::floors + blocks_),
-          words_(depth_ * (panel_width + tile_rows)),
+          words_(depth_ * std::max(panel_width, tile_rows)),
           scratch_(depth_ * (tile_rows + 1)),
           scales_(blocks_ * std::max(panel_width, tile_rows)),
           a_(a_slots * line_words_ * tile_rows),
-          b_(b_slots * line_words_ * panel_width) {}
+          b_(b_slots * line_words_ * panel_width),
+          b_exponents_(b_slots * depth_ / 2 * panel_width),
+          panels_(b_slots) {}
 
     /// Returns the rows that this kernel cannot take.
     RowSet pack_a(std::size_t slot, Span rows, Span instruction) {
@@ -83,7 +88,17 @@ public:
         load_words(part(problem_.request.b, logical(problem_, instruction), panel), words_.at(),
                    depth_, panel_width);
         load_scales(problem_.request.scale_b, panel, instruction, panel_width);
-        return pack(problem_.b_format, panel_width, b_.at(slot * line_words_ * panel_width)) == 0;
+        std::uint32_t* out = b_.at(slot * line_words_ * panel_width);
+        const std::uint64_t unfit = pack(problem_.b_format, panel_width, out);
+        const auto extreme = [&](std::size_t field, auto pick) {
+            const std::uint32_t* first = out + (depth_ / 2 + field) * panel_width;
+            return std::accumulate(first, first + panel_width, *first, pick);
+        };
+        const auto least = [](std::uint32_t x, std::uint32_t y) { return std::min(x, y); };
+        const auto most = [](std::uint32_t x, std::uint32_t y) { return std::max(x, y); };
+        panels_[slot] = {extreme(Field::unit, least), extreme(Field::top, most),
+                         extreme(Field::norm, most), false};
+        return unfit == 0;
     }
 
     /// Returns those of `rows` that it has done. `continued` are those that it did in the step
@@ -92,8 +107,8 @@ public:
                 std::uint32_t* tile) {
         const Packed packed{a_.at(a_slot * line_words_ * tile_rows),
                             b_.at(b_slot * line_words_ * panel_width), depth_ / 2};
-        const auto [small, fine] = check_c(packed, rows, continued, tile);
-        if (HWY_UNLIKELY(fine != 0)) cut_c(packed, fine, tile);
+        const auto [small, fine] = check_c(packed, panels_[b_slot], rows, continued, tile);
+        if (HWY_UNLIKELY(fine != 0)) cut_c(packed, b_slot, fine, tile);
         (has_vnni() ? add_dots<Dot::fused_pairs> : add_dots<Dot::pairs>)(packed, small, tile);
         return small;
     }
@@ -103,8 +118,17 @@ private:
     struct Field {
         static constexpr std::size_t unit = 0;
         static constexpr std::size_t top = 1;
+        static constexpr std::size_t norm = 2;  ///< Of the line's values.
         /// For each scale block, the least 2^exponent that an element brings to a term.
-        static constexpr std::size_t floors = 2;
+        static constexpr std::size_t floors = 3;
+    };
+
+    /// The extremes of one instruction's columns, as the bits of floats.
+    struct Panel {
+        std::uint32_t least_unit;
+        std::uint32_t largest_top;
+        std::uint32_t largest_norm;
+        bool has_exponents;  ///< They are found when a C first needs cutting.
     };
 
     /// One instruction of a tile's rows and of a panel.
@@ -209,7 +233,9 @@ private:
         store(unit, fields + Field::unit * width);
         store(top, fields + Field::top * width);
         // Rounding toward zero cannot take a sum from above 2^24 to below it.
-        return hn::Or(unfit, bits_of(squares[0] + squares[1]) > ints(power_bits(24) - 1));
+        const Floats total = squares[0] + squares[1];
+        store(bits_of(hn::Sqrt(total) * as_floats(unit)), fields + Field::norm * width);
+        return hn::Or(unfit, bits_of(total) > ints(power_bits(24) - 1));
     }
 
     struct Checked {
@@ -217,49 +243,37 @@ private:
         RowSet fine;   ///< Those of them with a C that is no multiple of T x 2^-F.
     };
 
-    /// Most rows pass against the panel's extremes, and with what is known from earlier steps. All
-    /// the numbers here are the bits of floats, which multiply by adding.
-    HWY_NOINLINE Checked check_c(const Packed& packed, RowSet rows, RowSet continued,
-                                 const std::uint32_t* tile) {
+    /// Most rows pass against the panel's extremes, on what is known from earlier steps.
+    HWY_NOINLINE Checked check_c(const Packed& packed, const Panel& panel, RowSet rows,
+                                 RowSet continued, const std::uint32_t* tile) {
         const std::int32_t window = problem_.path.fraction_bits * binade;
-        Ints units = load(packed.of_b(Field::unit));
-        Ints tops = load(packed.of_b(Field::top));
-        for (std::size_t i = lanes; i < panel_width; i += lanes) {
-            units = hn::Min(units, load(packed.of_b(Field::unit) + i));
-            tops = hn::Max(tops, load(packed.of_b(Field::top) + i));
-        }
-        const Ints least_unit = hn::MinOfLanes(i32, units) - ints(power_bits(0));
-        const Ints largest_top = hn::MaxOfLanes(i32, tops) - ints(power_bits(0));
-
-        std::array<std::uint32_t, tile_rows> least_u;
-        std::array<float, tile_rows> squared_limits;
+        // Adding the bits of two powers of two multiplies them.
+        const auto product = [&](std::size_t field, std::size_t row, std::uint32_t of_b) HWY_ATTR {
+            return load(packed.of_a(field) + row) + (splat(of_b) - ints(power_bits(0)));
+        };
         RowSet doubtful = ~continued;
         for (std::size_t row = 0; row < tile_rows; row += lanes) {
-            const Ints u = load(packed.of_a(Field::unit) + row) + least_unit;
-            const Ints needed = load(packed.of_a(Field::top) + row) + largest_top - ints(window);
-            doubtful |= static_cast<RowSet>(bits_of(load(&grains_[row]) < needed) << row);
-            const Floats limit = as_floats(u + ints(window + binade));
-            hn::StoreU(limit * limit, f32, &squared_limits[row]);
-            store(u, &least_u[row]);
+            const IntMask fine =
+                load(&grains_[row]) < product(Field::top, row, panel.largest_top) - ints(window);
+            const IntMask large =
+                load(&bounds_[row]) >
+                product(Field::unit, row, panel.least_unit) + ints(window + binade - 1);
+            doubtful |= static_cast<RowSet>(bits_of(hn::Or(fine, large)) << row);
         }
-
         Checked checked{rows, 0};
-        for (; rows != 0; rows &= rows - 1) {
-            const std::size_t row = first_row(rows);
-            const std::uint32_t* sums = tile + row * panel_width;
-            Floats squares = hn::Zero(f32);
-            TCGEN05_UNROLL
-            for (std::size_t i = 0; i < panel_width; i += lanes) {
-                squares = hn::MulAdd(as_floats(load(sums + i)), as_floats(load(sums + i)), squares);
-            }
-            if (HWY_UNLIKELY((doubtful >> row & 1) != 0 ||
-                             !hn::AllTrue(f32, squares < hn::Set(f32, squared_limits[row])))) {
-                check_each_c(packed, row, sums, checked);
-            }
+        for (rows &= doubtful; rows != 0; rows &= rows - 1) {
+            check_each_c(packed, first_row(rows), tile + first_row(rows) * panel_width, checked);
         }
-        // The step adds a multiple of U, and its rounding can only make the sum coarser.
+        // The step adds a multiple of U that is at most the product of the norms, and its rounding
+        // can only make the sum coarser and smaller. `margin` makes up for the bound's own
+        // roundings.
+        const Floats margin = hn::Set(f32, 1.001F);
         for (std::size_t row = 0; row < tile_rows; row += lanes) {
-            store(hn::Min(load(&grains_[row]), load(&least_u[row])), &grains_[row]);
+            store(hn::Min(load(&grains_[row]), product(Field::unit, row, panel.least_unit)),
+                  &grains_[row]);
+            const Floats growth = as_floats(load(packed.of_a(Field::norm) + row)) *
+                                  as_floats(splat(panel.largest_norm));
+            store(bits_of((as_floats(load(&bounds_[row])) + growth) * margin), &bounds_[row]);
         }
         return checked;
     }
@@ -271,6 +285,7 @@ private:
         IntMask large = hn::FirstN(i32, 0);
         IntMask fine = large;
         Ints finest = ints(f32_exponent_mask);
+        Ints largest = ints(0);
         TCGEN05_UNROLL
         for (std::size_t i = 0; i < panel_width; i += lanes) {
             const Ints c = load(sums + i) & ints(0x7fffffff);
@@ -281,8 +296,10 @@ private:
                                bits_of(as_floats(c) - as_floats(c & (c - ints(1)))));
             fine = hn::Or(fine, lowest < row_grain + load(packed.of_b(Field::top) + i));
             finest = hn::Min(finest, lowest);
+            largest = hn::Max(largest, c);
         }
         grains_[row] = static_cast<std::uint32_t>(hn::GetLane(hn::MinOfLanes(i32, finest)));
+        bounds_[row] = static_cast<std::uint32_t>(hn::GetLane(hn::MaxOfLanes(i32, largest)));
         if (any(large)) {
             checked.small &= ~(RowSet{1} << row);
         } else if (any(fine)) {
@@ -320,11 +337,13 @@ private:
     }
 
     /// Cuts C as the window of the terms does. If C itself sets E, that changes nothing.
-    HWY_NOINLINE void cut_c(const Packed& packed, RowSet rows, std::uint32_t* tile) const {
+    HWY_NOINLINE void cut_c(const Packed& packed, std::size_t b_slot, RowSet rows,
+                            std::uint32_t* tile) {
         std::uint32_t* const of_a = words_.at();
-        std::uint32_t* const of_b = words_.at(packed.pairs * tile_rows);
+        std::uint32_t* const of_b = b_exponents_.at(b_slot * packed.pairs * panel_width);
         find_exponents(packed.a, tile_rows, of_a);
-        find_exponents(packed.b, panel_width, of_b);
+        if (!std::exchange(panels_[b_slot].has_exponents, true))
+            find_exponents(packed.b, panel_width, of_b);
         for (; rows != 0; rows &= rows - 1) {
             const std::size_t row = first_row(rows);
             Vectors<Shorts, panel_strips> largest;
@@ -361,22 +380,34 @@ private:
     template <Dot Kind>
     static HWY_NOINLINE void add_dots(const Packed packed, RowSet rows, std::uint32_t* tile) {
         for (std::size_t column = 0; column < panel_width; column += patch_strips * lanes) {
+            Vectors<Ints, patch_strips> b_units;
+            TCGEN05_UNROLL
+            for (std::size_t strip = 0; strip < patch_strips; ++strip) {
+                b_units[strip] =
+                    load(packed.of_b(Field::unit) + column + strip * lanes) - ints(power_bits(0));
+            }
             for (std::size_t first = 0; first < tile_rows; first += patch_rows) {
                 if ((rows >> first & low_bits(patch_rows)) == 0) continue;
                 Patch dots;
                 multiply_patch<Kind>(packed.a + first, packed.b + column, packed.pairs, dots);
                 TCGEN05_UNROLL
-                for (std::size_t i = 0; i < patch_rows * patch_strips; ++i) {
-                    const std::size_t row = first + i / patch_strips;
-                    const std::size_t at = column + i % patch_strips * lanes;
-                    if (HWY_UNLIKELY((rows >> row & 1) == 0)) continue;
-                    const Floats dot = hn::ConvertTo(f32, dots[i / patch_strips][i % patch_strips]);
-                    std::uint32_t* sums = tile + row * panel_width + at;
-                    store(bits_of(hn::MulAdd(dot, as_floats(unit_of(packed, row, at)),
-                                             as_floats(load(sums)))),
-                          sums);
+                for (std::size_t i = 0; i < patch_rows; ++i) {
+                    if (HWY_UNLIKELY((rows >> (first + i) & 1) == 0)) continue;
+                    add_row(dots[i], splat(packed.of_a(Field::unit)[first + i]), b_units,
+                            tile + (first + i) * panel_width + column);
                 }
             }
+        }
+    }
+
+    static HWY_INLINE void add_row(const Vectors<Ints, patch_strips>& dots, Ints a_unit,
+                                   const Vectors<Ints, patch_strips>& b_units,
+                                   std::uint32_t* sums) {
+        TCGEN05_UNROLL
+        for (std::size_t strip = 0; strip < patch_strips; ++strip, sums += lanes) {
+            const Floats u = as_floats(a_unit + b_units[strip]);
+            store(bits_of(hn::MulAdd(hn::ConvertTo(f32, dots[strip]), u, as_floats(load(sums)))),
+                  sums);
         }
     }
 
@@ -389,8 +420,12 @@ private:
     Buffer<std::uint32_t> scales_;
     Buffer<std::uint32_t> a_;
     Buffer<std::uint32_t> b_;
-    /// For each row of the tile in hand: none of its sums has a bit below this.
+    Buffer<std::uint32_t> b_exponents_;
+    std::vector<Panel> panels_;
+    /// For each row of the tile in hand, as the bits of floats: none of its sums has a bit below
+    /// its grain, or is larger than its bound.
     std::array<std::uint32_t, tile_rows> grains_{};
+    std::array<std::uint32_t, tile_rows> bounds_{};
 };
 
 }  // namespace tcgen05::kernels::HWY_NAMESPACE
