@@ -74,7 +74,7 @@ Work work_of(const Case& each) {
     if (each.change) each.change(operands);
     if (each.as_weights) {
         const int bits = info(each.operation.b_type).bits;
-        operands.b = stored_as(operands.b.view().transposed(), bits);
+        operands.b = stored_as(operands.b.view().transposed(), bits == 6 ? 8 : bits);
     }
     return [operands = std::move(operands), each]() mutable {
         Request request = operands.request();

@@ -129,9 +129,9 @@ private:
 };
 
 int run(int argc, char** argv) {
-    Matrix word(Format::f32, 1, 1);
-    const Matrix zero(Format::f16, 1, 1);
-    const std::string engine(mma({{}, zero, zero, {}, word}));
+    Matrix d(Format::f32, 8, 8);  // For a few words, the engine would be the reference.
+    const Matrix zeros(Format::f16, 8, 8);
+    const std::string engine(mma({{}, zeros, zeros, {}, d}));
     match_blas_to_engine(engine, argv);
 
     benchmark::Initialize(&argc, argv);
