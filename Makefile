@@ -52,15 +52,17 @@ linux: packages-build packages-linux configure ## Boot Linux in QEMU, with the a
 	sh examples/linux/build_guest.sh build/linux/debian build/bin/example_linux_network build/linux
 	build/bin/example_linux build/linux/debian/vmlinuz build/linux/initramfs.cpio
 
-cosim: packages-build packages-cosim configure ## Check the example RTL, by DPI and in SystemC
+cosim: packages-build packages-cosim tool-verilator venv configure ## Check the RTL in each kind of testbench
 	$(cmake_build) default --target tb_cosim
-	$(ctest) default --tests-regex '^Cosim'
+	$(ctest) full --tests-regex '^(Cosim|SlowUvm)'
+	@cat build/left_out.txt
 
 test: packages-build venv build ## Run the tests
 	$(ctest) default
 
-test-full: packages-build packages-cosim venv build ## Run the slow tests too
+test-full: packages-build packages-cosim tool-verilator tool-yosys venv build ## Run the slow tests too
 	$(ctest) full
+	@cat build/left_out.txt
 
 bench: packages-build packages-bench configure ## Measure speed; writes build/bench.json
 	$(cmake_build) default --target tcgen05_bench
@@ -140,7 +142,7 @@ help: ## Print this
 	@echo "  BENCH_ARGS=...  Options for the benchmark, such as --benchmark_filter=dense/"
 	@echo "  FUZZ_SECONDS=N  For each fuzz target (now $(FUZZ_SECONDS))"
 	@echo "  FUZZ_TARGETS=.. Which to run, such as 'npy mlir'; all by default"
-	@echo "  NO_INSTALL=1    Do not install missing Debian, Ubuntu or Python packages"
+	@echo "  NO_INSTALL=1    Do not install missing Debian, Ubuntu, Python or conda-forge packages"
 
 configure:
 	$(cmake) --preset default $(CMAKE_ARGS)
@@ -148,3 +150,6 @@ configure:
 # The sets are a table in the script.
 packages-%:
 	@$(if $(NO_INSTALL),:,sh cmake/install_packages.sh $*)
+
+tool-%:
+	@$(if $(NO_INSTALL),:,sh cmake/new_tool.sh install $*)

@@ -28,3 +28,22 @@ function(tcgen05_verilate target)
         endif()
     endforeach()
 endfunction()
+
+# tcgen05_leave_out(WHAT NEEDS): notes tests that this build lacks. `make cosim`, `make test-full`
+# and .ci/run print the file last.
+file(WRITE ${PROJECT_BINARY_DIR}/left_out.txt "")
+function(tcgen05_leave_out what needs)
+    file(APPEND ${PROJECT_BINARY_DIR}/left_out.txt "Left out: ${what}, which needs ${needs}\n")
+endfunction()
+
+# tcgen05_find_new_tool(VARIABLE NAME WHAT): the path of a tool that new_tool.sh finds new enough.
+# Without one, the variable is empty and WHAT is left out.
+function(tcgen05_find_new_tool variable name what)
+    execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/cmake/new_tool.sh find ${name}
+        RESULT_VARIABLE missing OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(missing)
+        tcgen05_leave_out("${what}" "${output}")
+        set(output "")
+    endif()
+    set(${variable} "${output}" PARENT_SCOPE)
+endfunction()
