@@ -71,6 +71,9 @@ add_library(tcgen05_core STATIC
     gpu/kernel/tensor_core.cpp
     gpu/kernel/tensor_maps.cpp
     gpu/kernel/traffic.cpp
+    gpu/lockstep/fields.cpp
+    gpu/lockstep/lockstep.cpp
+    gpu/lockstep/outcomes.cpp
     gpu/ptx/constants.cpp
     gpu/ptx/legality.cpp
     gpu/ptx/listing.cpp

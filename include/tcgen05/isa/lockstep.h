@@ -84,6 +84,10 @@ struct StatedOutcome {
     // For people to read. They are never compared.
     std::string reason;
     std::vector<std::string> warnings;
+
+    bool empty() const {
+        return !legal && !writes && !writes_crc && !registers && !interval && !latency;
+    }
 };
 
 /// The CRC-32 of zlib over 8 bytes for each cell, in the order of SM, lane and column: the SM, the
