@@ -17,7 +17,7 @@ LAYERS = {
     "gpu": r"gpu/|isa/(?!lowering|pto|tosa)",
     "device": "device/",
     "io": "io/(?!mlir)",
-    "verify": r"(checker|coverage|diagnose|explain|generate|generate_stream|judge)\.h",
+    "verify": r"(checker|coverage|diagnose|explain|generate|generate_stream|judge|rtl)\.h",
     "frontends": r"(isa/(lowering|pto|tosa)|io/mlir)\.h",
     "c_api": r"(c|tcgen05)\.h",
 }

@@ -128,6 +128,7 @@ add_library(tcgen05_core STATIC
     verify/causes.cpp
     verify/checker.cpp
     verify/judge.cpp
+    verify/rtl_executor.cpp
     verify/explain/differences.cpp
     verify/diagnose/diagnose.cpp
     verify/diagnose/groups.cpp

@@ -7,6 +7,7 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <tcgen05/detail/tensor_pipe.h>
 #include <tcgen05/executor.h>
@@ -30,11 +31,7 @@ public:
     /// Throws `Error` for a configuration that cannot work.
     explicit TensorCore(const sc_core::sc_module_name& module_name,
                         const TensorCoreConfig& config = {})
-        : FourPhaseTarget(module_name, config.timing),
-          config_(config),
-          pipe_(with_name_in_errors([&] { return TensorPipe(config, config.host); })) {
-        socket.bind(static_cast<tlm::tlm_fw_transport_if<Protocol>&>(*this));
-    }
+        : TensorCore(module_name, config, config) {}
 
     const TensorCoreConfig& config() const { return config_; }
     const char* kind() const override { return "tcgen05::models::TensorCore"; }
@@ -48,9 +45,28 @@ public:
         add_wave(file, activity_.queue_length, "queue_length");
     }
 
+protected:
+    /// For `RtlTensorCore`, whose pipe only checks, queues and counts.
+    TensorCore(const sc_core::sc_module_name& module_name, const TensorCoreConfig& config,
+               const ModelConfig& pipe_config)
+        : FourPhaseTarget(module_name, config.timing),
+          config_(config),
+          pipe_(with_name_in_errors([&] { return TensorPipe(pipe_config, config.host); })) {
+        socket.bind(static_cast<tlm::tlm_fw_transport_if<Protocol>&>(*this));
+    }
+
 private:
     using TensorPipe = tcgen05::detail::TensorPipe;
     using Ticks = tcgen05::detail::Ticks;
+
+    /// The first step of a request. It may refuse, and must not write D.
+    virtual Timing prepare(const Request& request) {
+        return mma_timing(request.operation, request.m(), request.n(), request.k(), config_.timing);
+    }
+    /// The last step, which cannot fail. It returns the name of what computed D.
+    virtual std::string_view deliver(const Request& /*request*/, std::string_view pipes_engine) {
+        return pipes_engine;
+    }
 
     void b_transport(Payload& payload, Time& delay) override {
         if (const auto completion = serve(payload, delay)) publish(*completion);
@@ -131,7 +147,7 @@ private:
     /// Every check and allocation happens before the pipe writes D.
     Completion execute(const Request& request, Ticks time, Outcome& outcome) {
         const tcgen05::detail::Passage passage =
-            pipe_.plan(pipe_.arrival_at(time, clock()), request);
+            pipe_.plan(pipe_.arrival_at(time, clock()), prepare(request));
         const Slot& slot = passage.slot;
         outcome.code = ErrorCode::none;
         outcome.reason.clear();
@@ -144,7 +160,7 @@ private:
         }
         const auto result = pipe_.run(request, passage);
         if (has_waves_) span.add();
-        outcome.engine = result.engine;
+        outcome.engine = deliver(request, result.engine);
         outcome.own_datapath = result.own_datapath;
         return {result.index,    request.operation, request.m(), request.n(),  request.k(),
                 passage.arrival, passage.queued,    slot,        outcome.done, result.own_datapath};
