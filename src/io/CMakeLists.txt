@@ -16,10 +16,13 @@ add_library(tcgen05_io STATIC
     hex_words.cpp
     input_file.cpp
     json.cpp
+    json_lines.cpp
     npy.cpp
     npy_header.cpp
     output_file.cpp
     statistics.cpp
+    stream_reader.cpp
+    stream_writer.cpp
     trace_file.cpp
     vector_reader.cpp
     vector_writer.cpp

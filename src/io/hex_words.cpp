@@ -12,7 +12,8 @@ namespace {
 
 bool is_separator(char c) { return c == ' ' || c == ',' || (c >= '\t' && c <= '\r'); }
 
-/// Removes the first word from `text` and returns it. Empty if there is none.
+}  // namespace
+
 std::string_view take_word(std::string_view& text) {
     while (!text.empty() && is_separator(text.front())) text.remove_prefix(1);
     std::size_t length = 0;
@@ -36,8 +37,6 @@ std::uint32_t parse_word(std::string_view word, int bits, std::size_t position) 
     }
     return value;
 }
-
-}  // namespace
 
 std::size_t count_words(std::string_view text) {
     std::size_t count = 0;

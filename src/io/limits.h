@@ -15,6 +15,7 @@ inline constexpr std::size_t max_json_values = std::size_t{1} << 22;
 
 inline constexpr std::size_t max_record_bytes = 256 * mebibyte;
 inline constexpr std::size_t max_record_words = std::size_t{1} << 24;  ///< M x N.
+inline constexpr std::size_t max_stream_line_bytes = 16 * mebibyte;
 
 inline constexpr std::size_t max_npy_header_bytes = mebibyte;
 inline constexpr std::size_t max_npy_rank = 64;  ///< As in NumPy.

@@ -10,38 +10,13 @@
 #include "core/support/text.h"
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
-#include "io/input_file.h"
-#include "io/json.h"
+#include "io/json_lines.h"
 #include "io/vector_format.h"
 
 namespace tcgen05::io {
 namespace {
 
 constexpr int any_size = std::numeric_limits<int>::max();
-
-/// As `within`, but it spends no time on the message unless there is an error.
-template <typename Work>
-auto under_key(std::string_view key, const Work& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        fail(error.code(), "key ", quote(key), ": ", error.what());
-    }
-}
-
-template <typename Parse>
-auto read_name(JsonFields& fields, std::string_view key, Parse parse) {
-    const std::string_view text = fields.required_text(key);
-    return under_key(key, [&] { return parse(text); });
-}
-
-Json parse_line(std::string_view line) {
-    if (line[line.find_first_not_of(" \t")] != '{') {
-        fail(ErrorCode::file, "each line must be one JSON object in UTF-8, but this one is ",
-             quote(line));
-    }
-    return Json::parse(line);
-}
 
 VectorHeader read_header(JsonFields& fields) {
     if (lower_case(fields.text("format").value_or("")) != vector_format_name) {
@@ -187,36 +162,13 @@ void reject_header(const JsonFields& fields) {
 }  // namespace
 
 struct VectorReader::State {
-    State(const std::filesystem::path& path, WarningHandler handler)
-        : file_name(path.string()), file(path), warn(std::move(handler)) {}
-
-    /// Skips blank lines. False at the end.
-    bool next_line() {
-        do {
-            ++line_number;
-            at_end = at_end || !file.getline(line, max_record_bytes);
-        } while (!at_end && line.find_first_not_of(" \t") == std::string::npos);
-        return !at_end;
-    }
-
-    std::string location() const {
-        return at_end ? file_name : concat(file_name, ':', line_number);
-    }
-
-    /// Runs `work`, and puts the file and line in front of any error.
-    template <typename Work>
-    auto located(const Work& work) {
-        try {
-            return work();
-        } catch (const Error& error) {
-            fail(error.code(), location(), ": ", error.what());
-        }
-    }
+    State(JsonLines opened, WarningHandler handler)
+        : lines(std::move(opened)), warn(std::move(handler)) {}
 
     void warn_once(const std::string& message, bool with_location) {
         constexpr std::size_t max_warnings = 1000;
         if (!warn || warned.size() == max_warnings || !warned.insert(message).second) return;
-        warn(with_location ? concat(location(), ": ", message) : message);
+        warn(with_location ? concat(lines.location(), ": ", message) : message);
     }
 
     void warn_of_unknown_keys(const JsonFields& fields) {
@@ -226,23 +178,21 @@ struct VectorReader::State {
     }
 
     void start() {
-        if (!next_line()) fail(ErrorCode::file, "the file is empty");
-        const Json json = parse_line(line);
-        JsonFields fields(json);
+        JsonFields fields(lines.header());
         header = read_header(fields);
         warn_of_unknown_keys(fields);
     }
 
     std::optional<VectorRecord> next() {
-        if (!next_line()) {
+        const std::optional<Json> json = lines.next(max_record_bytes);
+        if (!json) {
             if (!has_records) fail(ErrorCode::file, "the file has a header but no records");
             return std::nullopt;
         }
-        const Json json = parse_line(line);
-        JsonFields fields(json);
+        JsonFields fields(*json);
         reject_header(fields);
         VectorRecord record = read_record(fields, header);
-        record.line = line_number;
+        record.line = lines.line();
         warn_of_unknown_keys(fields);
 
         const Verdict verdict = check(record.request(record.d));
@@ -252,11 +202,7 @@ struct VectorReader::State {
         return record;
     }
 
-    std::string file_name;
-    InputFile file;
-    std::string line;
-    std::size_t line_number = 0;
-    bool at_end = false;
+    JsonLines lines;
     WarningHandler warn;
     std::set<std::string> warned;
     VectorHeader header;
@@ -264,8 +210,11 @@ struct VectorReader::State {
 };
 
 VectorReader::VectorReader(const std::filesystem::path& path, WarningHandler warn)
-    : state_(std::make_unique<State>(path, std::move(warn))) {
-    state_->located([&] { state_->start(); });
+    : VectorReader(JsonLines(path), std::move(warn)) {}
+
+VectorReader::VectorReader(JsonLines&& lines, WarningHandler warn)
+    : state_(std::make_unique<State>(std::move(lines), std::move(warn))) {
+    state_->lines.located([&] { state_->start(); });
 }
 
 VectorReader::VectorReader(VectorReader&& other) noexcept = default;
@@ -275,9 +224,9 @@ VectorReader::~VectorReader() = default;
 const VectorHeader& VectorReader::header() const { return state_->header; }
 
 std::optional<VectorRecord> VectorReader::next() {
-    return state_->located([&] { return state_->next(); });
+    return state_->lines.located([&] { return state_->next(); });
 }
 
-std::uint64_t VectorReader::bytes_read() const { return state_->file.bytes_read(); }
+std::uint64_t VectorReader::bytes_read() const { return state_->lines.bytes_read(); }
 
 }  // namespace tcgen05::io

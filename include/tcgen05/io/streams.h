@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -27,6 +28,7 @@ class StreamReader {
 public:
     /// Reads the header.
     explicit StreamReader(const std::filesystem::path& path);
+    explicit StreamReader(JsonLines&& lines);
     StreamReader(StreamReader&& other) noexcept;
     StreamReader& operator=(StreamReader&& other) noexcept;
     ~StreamReader();
@@ -37,6 +39,7 @@ public:
     std::optional<isa::StreamRecord> next();
     /// Of the last record, from 1.
     std::size_t line() const;
+    std::uint64_t bytes_read() const;
 
 private:
     struct State;

@@ -52,6 +52,8 @@ struct VectorRecord : TestVector {
     std::size_t line = 0;  ///< In its file, from 1.
 };
 
+class JsonLines;
+
 /// Reads one record at a time. Errors and warnings about the file start with `FILE:LINE: `.
 class VectorReader {
 public:
@@ -60,6 +62,7 @@ public:
 
     /// Reads the header.
     explicit VectorReader(const std::filesystem::path& path, WarningHandler warn = {});
+    VectorReader(JsonLines&& lines, WarningHandler warn);
     VectorReader(VectorReader&& other) noexcept;
     VectorReader& operator=(VectorReader&& other) noexcept;
     ~VectorReader();
