@@ -32,6 +32,7 @@ tcgen05_require(nlohmann_json TCGEN05_PYTHON)
 nanobind_add_module(tcgen05_extension NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
     bindings/sequences.cpp
     bindings/arrays.cpp
+    bindings/checker.cpp
     bindings/diagnose.cpp
     bindings/generate.cpp
     bindings/launch.cpp

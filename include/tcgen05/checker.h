@@ -63,7 +63,8 @@ public:
     // The design's answer. Both return the message of a failure, until `max_reports` is reached.
 
     /// The message explains the first wrong word, and names the nearby rules that would give it.
-    std::optional<std::string> observe(const View& d, Tag tag = 0);
+    /// `unknown`, if it is given, has the bits of D that are X or Z. Such a word is a mismatch.
+    std::optional<std::string> observe(const View& d, Tag tag = 0, const View& unknown = {});
     std::optional<std::string> observe_refusal(const std::string& reason, Tag tag = 0);
 
     /// Forgets the waiting requests, for a reset that drops the design's work.

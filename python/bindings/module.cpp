@@ -32,6 +32,7 @@ NB_MODULE(_core, module) {
     });
     tcgen05::python::bind_sequences(module);
     tcgen05::python::bind_arrays(module);
+    tcgen05::python::bind_checker(module);
     tcgen05::python::bind_diagnose(module);
     tcgen05::python::bind_generator(module);
     tcgen05::python::bind_launch(module);

@@ -45,14 +45,21 @@ bool buffers_overlap(const View& left, const View& right) {
            start(right) < start(left) + left.size_bytes;
 }
 
-std::string describe_wrong_words(const WrongWords& wrong, const Request& request) {
+std::string describe_wrong_words(const WrongWords& wrong, const Request& request,
+                                 const View& unknown) {
+    const auto unknown_bits = [&](const Mismatch& word) {
+        return unknown.empty() ? 0 : unknown.get(word.row, word.column);
+    };
     std::string text = concat(name(request.operation), ' ', request.m(), " x ", request.n(), " x ",
                               request.k(), ", wrong words: ", wrong.count, '\n');
     for (const Mismatch& word : wrong.first) {
         text += concat("row ", word.row, ", column ", word.column, ": expected ",
-                       hex(word.expected), ", got ", hex(word.actual), '\n');
+                       hex(word.expected), ", got ", hex(word.actual));
+        if (unknown_bits(word) != 0) text += concat(" with X or Z in ", hex(unknown_bits(word)));
+        text += '\n';
     }
-    return text + explain_mismatch(request, wrong.first.front());
+    const Mismatch& first = wrong.first.front();
+    return unknown_bits(first) != 0 ? text : text + explain_mismatch(request, first);
 }
 
 }  // namespace
@@ -138,7 +145,7 @@ std::optional<std::string> Checker::failure(const std::optional<Expected>& expec
                   last ? "\nLater failures are only counted." : "");
 }
 
-std::optional<std::string> Checker::observe(const View& d, Tag tag) {
+std::optional<std::string> Checker::observe(const View& d, Tag tag, const View& unknown) {
     const std::optional<Expected> expected = take(tag);
     if (!expected) return failure(expected, tag, [] { return "the design gave a result"; });
     if (const auto& refusal = expected->refusal) {
@@ -150,14 +157,19 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
     try {
         require_shape("the design's D", d, request.m(), request.n(), "M x N");
         require_inside("the design's D", d, request.operation.d_type);
+        if (!unknown.empty()) {
+            require_shape("the unknown bits", unknown, request.m(), request.n(), "M x N");
+            require_inside("the unknown bits", unknown, request.operation.d_type);
+        }
     } catch (const Error& error) {
         return failure(expected, tag, [&] { return error.what(); });
     }
     WrongWords wrong;
-    judge_.compare(request, expected->vector.d, d, [&](const Mismatch& word) {
+    const auto note = [&](const Mismatch& word) {
         constexpr std::size_t listed = 4;
         if (++wrong.count <= listed) wrong.first.push_back(word);
-    });
+    };
+    judge_.compare(request, expected->vector.d, d, note, unknown);
     ++results_;
     if (expected->d_held_result && same_elements(d, expected->given.d)) {
         ++preset_results_;
@@ -167,7 +179,7 @@ std::optional<std::string> Checker::observe(const View& d, Tag tag) {
     counts_.mismatches = judge_.mismatches();
     counts_.let_through = judge_.let_through();
     if (wrong.count == 0) return std::nullopt;
-    return failure(expected, tag, [&] { return describe_wrong_words(wrong, request); });
+    return failure(expected, tag, [&] { return describe_wrong_words(wrong, request, unknown); });
 }
 
 std::optional<std::string> Checker::observe_refusal(const std::string& reason, Tag tag) {
