@@ -1,4 +1,4 @@
-#include <tcgen05/isa/lay_out.h>
+#include "gpu/tcgen05/lay_out.h"
 
 #include "core/arithmetic/sparsity.h"
 #include "core/mma/check.h"
@@ -90,62 +90,6 @@ void require_room(std::string_view memory, std::size_t k, std::size_t needed, st
          there);
 }
 
-std::vector<MmaInstruction> instructions_for(const Request& request, const LayoutOptions& options,
-                                             std::size_t steps) {
-    const Operation& operation = request.operation;
-    InstructionDescriptor idesc = descriptor_for(request, options);
-    const Tiling tiling(idesc, {options.cta_group, options.ws});
-    const bool a_in_smem = options.a_from == ASource::smem;
-    const std::size_t k = instruction_k(operation);
-
-    const Tiles a(options.a, container_bits(operation.kind, operation.a_type), tiling.cta_rows,
-                  stored_k(operation, k));
-    const Tiles b(options.b, container_bits(operation.kind, operation.b_type),
-                  idesc.n / static_cast<std::size_t>(options.cta_group), k);
-    const std::size_t b_base = a_in_smem ? a.bytes(steps) : 0;
-    require_room("bytes of shared memory", request.k(), b_base + b.bytes(steps),
-                 SharedMemory::b200_bytes);
-
-    // Successive instructions share cells, by way of the scale ids and the sparsity selector.
-    const auto scales = static_cast<std::size_t>(operation.scale_vec);
-    const std::size_t metadata_columns = metadata_words(operation, k);
-    const std::size_t scale_b_columns = round_up(ceil_div(tiling.columns, quarter_lanes), 4);
-    const std::size_t scale_cells = ceil_div(steps * scales, 4);
-    const std::size_t a_base = round_up(tiling.columns, 4);
-    const std::size_t scale_a_base = a_base + (a_in_smem ? 0 : steps * a_columns);
-    const std::size_t scale_b_base = scale_a_base + scale_cells * 4;
-    const std::size_t metadata_base = scale_b_base + scale_cells * scale_b_columns;
-    require_room("columns of tensor memory", request.k(), metadata_base + steps * metadata_columns,
-                 TensorMemory::columns);
-
-    std::vector<MmaInstruction> instructions(steps);
-    for (std::size_t step = 0; step < steps; ++step) {
-        MmaInstruction& each = instructions[step];
-        each = {operation.kind, options.cta_group, operation.sparse, options.ws,
-                operation.scale_vec};
-        each.a_from = options.a_from;
-        if (a_in_smem) {
-            each.a_desc = a.descriptor(0, step);
-        } else {
-            each.a_tmem = tmem_address(0, a_base + step * a_columns);
-        }
-        each.b_desc = b.descriptor(b_base, step);
-        if (operation.scale_type) {
-            each.scale_a = tmem_address(0, scale_a_base + step * scales / 4 * 4);
-            each.scale_b = tmem_address(0, scale_b_base + step * scales / 4 * scale_b_columns);
-            idesc.scale_a_id = idesc.scale_b_id = static_cast<unsigned>(step * scales % 4);
-        }
-        if (operation.sparse) {
-            idesc.sparsity_selector = static_cast<unsigned>(step * metadata_columns % 2);
-            each.metadata = tmem_address(0, metadata_base + step * metadata_columns / 2 * 2);
-        }
-        each.idesc = encode(idesc);
-        each.enable_input_d = step > 0 || !request.c.empty();
-        each.scale_input_d = request.c_shift;
-    }
-    return instructions;
-}
-
 /// The nibbles of a quarter's rows from `first_row` on, and legal ones where the request has none.
 Matrix nibbles_of(const Request& request, const Plan& plan, std::size_t first_row,
                   std::size_t first_k, std::size_t depth) {
@@ -209,6 +153,71 @@ void require_sms(const Program& program, const MmaInstruction& instruction) {
 
 }  // namespace
 
+Chain chain_for(const Operation& operation, InstructionDescriptor idesc,
+                const LayoutOptions& options, Depth depth, std::size_t spare_b_columns) {
+    const std::size_t steps = ceil_div(depth.total, depth.step);
+    const Tiling tiling(idesc, {options.cta_group, options.ws});
+    const bool a_in_smem = options.a_from == ASource::smem;
+    const std::size_t k = instruction_k(operation);
+
+    const Tiles a(options.a, container_bits(operation.kind, operation.a_type), tiling.cta_rows,
+                  stored_k(operation, k));
+    const Tiles b(options.b, container_bits(operation.kind, operation.b_type),
+                  idesc.n / static_cast<std::size_t>(options.cta_group) + spare_b_columns, k);
+    const std::size_t b_base = a_in_smem ? a.bytes(steps) : 0;
+    const std::size_t smem_bytes = b_base + b.bytes(steps);
+    require_room("bytes of shared memory", depth.total, smem_bytes, SharedMemory::b200_bytes);
+
+    // Successive instructions share cells, by way of the scale ids and the sparsity selector.
+    const auto scales = static_cast<std::size_t>(operation.scale_vec);
+    const std::size_t metadata_columns = metadata_words(operation, k);
+    const std::size_t scale_b_columns = round_up(ceil_div(tiling.columns, quarter_lanes), 4);
+    const std::size_t scale_cells = ceil_div(steps * scales, 4);
+    const std::size_t a_base = round_up(tiling.columns, 4);
+    const std::size_t scale_a_base = a_base + (a_in_smem ? 0 : steps * a_columns);
+    const std::size_t scale_b_base = scale_a_base + scale_cells * 4;
+    const std::size_t metadata_base = scale_b_base + scale_cells * scale_b_columns;
+    const std::size_t columns = metadata_base + steps * metadata_columns;
+    require_room("columns of tensor memory", depth.total, columns, TensorMemory::columns);
+
+    std::vector<MmaInstruction> instructions(steps);
+    for (std::size_t step = 0; step < steps; ++step) {
+        MmaInstruction& each = instructions[step];
+        each = {operation.kind, options.cta_group, operation.sparse, options.ws,
+                operation.scale_vec};
+        each.a_from = options.a_from;
+        if (a_in_smem) {
+            each.a_desc = a.descriptor(0, step);
+        } else {
+            each.a_tmem = tmem_address(0, a_base + step * a_columns);
+        }
+        each.b_desc = b.descriptor(b_base, step);
+        if (operation.scale_type) {
+            each.scale_a = tmem_address(0, scale_a_base + step * scales / 4 * 4);
+            each.scale_b = tmem_address(0, scale_b_base + step * scales / 4 * scale_b_columns);
+            idesc.scale_a_id = idesc.scale_b_id = static_cast<unsigned>(step * scales % 4);
+        }
+        if (operation.sparse) {
+            idesc.sparsity_selector = static_cast<unsigned>(step * metadata_columns % 2);
+            each.metadata = tmem_address(0, metadata_base + step * metadata_columns / 2 * 2);
+        }
+        each.idesc = encode(idesc);
+    }
+    return {std::move(instructions), smem_bytes, columns};
+}
+
+void store_inputs(const Request& request, Depth depth, Program& program) {
+    std::size_t first_k = 0;
+    for (const MmaInstruction& instruction : program.instructions) {
+        const Plan plan(instruction, program.sms[0].smem.size());
+        for (std::size_t cta = 0; cta < program.sms.size(); ++cta) {
+            store(request, plan, first_k, std::min(depth.step, depth.total - first_k), cta,
+                  program.sms[cta]);
+        }
+        first_k += depth.step;
+    }
+}
+
 Program lay_out(const Request& request, const LayoutOptions& options) {
     if (request.target.instruction != Instruction::tcgen05 || request.datapath) {
         fail(ErrorCode::target, "the request is for ",
@@ -216,22 +225,20 @@ Program lay_out(const Request& request, const LayoutOptions& options) {
              ", but tcgen05.mma has the arithmetic of ", name(Target{}));
     }
     require_legal_word(request, 0, 0);
-    const std::size_t depth =
-        request.instruction_k != 0 ? request.instruction_k : instruction_k(request.operation);
+    const Operation& operation = request.operation;
+    const Depth depth{
+        request.k(), request.instruction_k != 0 ? request.instruction_k : instruction_k(operation)};
     Program program;
-    program.instructions = instructions_for(request, options, ceil_div(request.k(), depth));
+    program.instructions =
+        chain_for(operation, descriptor_for(request, options), options, depth).instructions;
+    for (MmaInstruction& each : program.instructions) {
+        each.enable_input_d = &each != &program.instructions.front() || !request.c.empty();
+        each.scale_input_d = request.c_shift;
+    }
     for (std::size_t row = 1; row < request.m(); ++row) require_legal_word(request, row, 0);
 
     program.sms.resize(static_cast<std::size_t>(options.cta_group));
-    std::size_t first_k = 0;
-    for (const MmaInstruction& instruction : program.instructions) {
-        const Plan plan(instruction, SharedMemory::b200_bytes);
-        for (std::size_t cta = 0; cta < program.sms.size(); ++cta) {
-            store(request, plan, first_k, std::min(depth, request.k() - first_k), cta,
-                  program.sms[cta]);
-        }
-        first_k += depth;
-    }
+    store_inputs(request, depth, program);
     return program;
 }
 
