@@ -68,6 +68,7 @@ add_library(tcgen05_core STATIC
     gpu/kernel/shadow.cpp
     gpu/kernel/special_registers.cpp
     gpu/kernel/step.cpp
+    gpu/kernel/stream_recorder.cpp
     gpu/kernel/tensor_core.cpp
     gpu/kernel/tensor_maps.cpp
     gpu/kernel/traffic.cpp
@@ -108,6 +109,7 @@ add_library(tcgen05_core STATIC
     gpu/tcgen05/races.cpp
     gpu/tcgen05/scheduler.cpp
     gpu/tcgen05/smem_matrix.cpp
+    gpu/tcgen05/stream_loads.cpp
     gpu/tcgen05/tmem_layout.cpp
     gpu/tcgen05/transfers.cpp
     gpu/tcgen05/zero_columns.cpp
@@ -144,11 +146,17 @@ add_library(tcgen05_core STATIC
     verify/explain/operands.cpp
     verify/explain/other_rules.cpp
     verify/explain/text.cpp
+    verify/generate/broken_rules.cpp
     verify/generate/coverage.cpp
     verify/generate/floats.cpp
     verify/generate/generator.cpp
+    verify/generate/instructions.cpp
+    verify/generate/mma_data.cpp
     verify/generate/possible_bins.cpp
     verify/generate/reached_bins.cpp
+    verify/generate/stream_cases.cpp
+    verify/generate/stream_coverage.cpp
+    verify/generate/stream_generator.cpp
     verify/generate/test_case.cpp
     frontends/lowering/elements.cpp
     frontends/lowering/limbs.cpp

@@ -19,6 +19,10 @@
 #include <tcgen05/statistics.h>
 #include <tcgen05/timeline.h>
 
+namespace tcgen05::isa {
+class StreamSink;
+}  // namespace tcgen05::isa
+
 namespace tcgen05::gpu {
 
 struct Dim3 {
@@ -109,6 +113,10 @@ struct RunOptions {
     std::function<void(const Progress&)> on_progress;
     /// Gets what the kernel prints. If empty, that goes to standard output.
     std::function<void(std::string_view)> on_print;
+    /// Gets the tensor-core instructions of `stream_cta`, with their data and outcomes. In a kernel
+    /// with `cta_group::2`, it gets those of that CTA's pair. See docs/signoff.md.
+    isa::StreamSink* stream = nullptr;
+    Dim3 stream_cta{0, 0, 0};
 };
 
 struct Report {

@@ -17,6 +17,8 @@
 
 namespace tcgen05::gpu {
 
+class StreamRecorder;
+
 constexpr std::uint64_t volume(Dim3 extent) {
     return std::uint64_t{extent.x} * extent.y * extent.z;
 }
@@ -89,6 +91,7 @@ struct Grid {
     std::vector<std::uint8_t> has_run{};  ///< For each operation.
     std::set<std::string> warnings{};
     std::set<const Op*> racing{};  ///< Those that have drawn a warning for it.
+    StreamRecorder* recorder = nullptr;
 
     /// The position of the next cluster that has not started, which now belongs to the caller.
     std::optional<Dim3> take_cluster();

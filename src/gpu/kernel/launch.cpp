@@ -5,6 +5,7 @@
 #include "core/support/float_mode.h"
 #include "gpu/kernel/addresses.h"
 #include "gpu/kernel/cluster.h"
+#include "gpu/kernel/stream_recorder.h"
 #include "machine/parameters.h"
 
 namespace tcgen05::gpu {
@@ -143,6 +144,7 @@ Cycles run_clusters(Grid& grid, std::vector<Seat>& seats) {
             seats.size() > 1 && grid.chip.is_contended(static_cast<double>(now));
         const Cycles next =
             seat.cluster->run_until(now + (is_contended ? contended_quantum : quantum));
+        if (grid.recorder != nullptr) grid.recorder->flush();
         due.emplace(next != no_time ? next : seat.cluster->now + 1, index);
         if (next == no_time) seat.cluster.reset();
     }
@@ -232,9 +234,12 @@ Report launch(const Program& program, const Launch& launch, GlobalMemory& memory
               clock_hz,
               {config, clock_hz, sms_in_use(launch, cluster, config)}};
     grid.has_run.resize(code.ops.size());
+    std::optional<StreamRecorder> recorder;
+    if (options.stream != nullptr) grid.recorder = &recorder.emplace(grid);
     std::deque<Sm> sms;
     std::vector<Seat> seats = make_seats(grid, sms);
     const Cycles end = run_clusters(grid, seats);
+    if (recorder) recorder->finish();
     return report_on(grid, sms, end);
 }
 

@@ -1,5 +1,6 @@
 // The `tcgen05` instructions that go to an SM's scheduler, and those that wait for them.
 #include "gpu/kernel/step.h"
+#include "gpu/kernel/stream_recorder.h"
 #include "gpu/ptx/tensor_statement.h"
 
 namespace tcgen05::gpu {
@@ -16,6 +17,20 @@ const isa::detail::Clock& cycle_clock() {
 
 void require_accepted(const isa::Receipt& receipt) {
     if (!receipt.verdict.legal()) throw Error(receipt.verdict.code, receipt.verdict.reason);
+}
+
+bool is_recorded(const Step& step) {
+    return step.grid.recorder != nullptr && step.grid.recorder->follows(step.cta);
+}
+
+/// Events of one cycle keep their order, so these can come before and after a completion.
+void record_at_completion(const Step& step, const isa::AnyInstruction& instruction,
+                          const isa::Ticket& ticket, decltype(&StreamRecorder::note_inputs) note) {
+    if (!is_recorded(step)) return;
+    step.cluster.at(ticket->cycles.done,
+                    [recorder = step.grid.recorder, note, &cta = step.cta, instruction, ticket] {
+                        (recorder->*note)(cta, instruction, ticket);
+                    });
 }
 
 /// Gives the instruction to the SM, and checks the bytes that it will use. `then` gets its receipt
@@ -43,6 +58,7 @@ isa::Ticket issue(const Step& step, const isa::detail::AnyInstruction& instructi
         step.grid.record(cta.sm, on_pipe ? "tensor core" : concat("quarter ", step.warp.index % 4),
                          ticket->name, ticket->index, ticket->cycles.start, ticket->cycles.free);
     }
+    record_at_completion(step, instruction, ticket, &StreamRecorder::note_inputs);
     cluster.at(ticket->cycles.done, [&cluster, &sm, ticket, then = std::move(then)] {
         while (!ticket->complete) sm.scheduler.advance(cluster.now);
         require_accepted(*ticket);
@@ -50,6 +66,7 @@ isa::Ticket issue(const Step& step, const isa::detail::AnyInstruction& instructi
                                      ticket->verdict.warnings.end());
         if (then) then(*ticket);
     });
+    record_at_completion(step, instruction, ticket, &StreamRecorder::note_outcome);
     step.sleep_until(ticket->queued);
     return ticket;
 }
@@ -289,7 +306,15 @@ Action decode_commit(Decoder& decoder) {
         known.done.add(commit.done);
         step.for_each_lane([&](unsigned lane) {
             const MbarrierRef named = find_mbarrier(step, address, lane);
-            for (Cta* cta : mask ? ctas_in(step, step.word(*mask, lane)) : std::vector{named.cta}) {
+            const std::vector<Cta*> ctas =
+                mask ? ctas_in(step, step.word(*mask, lane)) : std::vector{named.cta};
+            if (is_recorded(step)) {
+                step.cluster.at(step.warp.tensor_core.done,
+                                [recorder = step.grid.recorder, ctas, named] {
+                                    recorder->note_commit(ctas, named.address);
+                                });
+            }
+            for (Cta* cta : ctas) {
                 const MbarrierRef barrier = find_mbarrier(step, *cta, named.address);
                 barrier.get().commit = commit;
                 if (cta != &step.cta) note_arrival(*cta, commit);
