@@ -5,12 +5,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <new>
 #include <vector>
 
 #include "core/arithmetic/problem.h"
 #include "core/arithmetic/sparsity.h"
+#include "core/kernels/buffer.h"
 #include "core/support/integers.h"
 
 // For loops over an array of vectors, which stays in registers only if they are unrolled early.
@@ -164,25 +163,5 @@ inline void pair_with_b(const Problem& problem, std::size_t row, Span instructio
         arrange_split(b_rows, depth);
     }
 }
-
-/// Uninitialised memory, aligned for any vector. It is on the heap because a SystemC thread has a
-/// small stack.
-template <typename Item>
-class Buffer {
-public:
-    explicit Buffer(std::size_t count)
-        : items_(static_cast<Item*>(::operator new(count * sizeof(Item), alignment))) {}
-
-    Item* at(std::size_t index = 0) const { return items_.get() + index; }
-    Item& operator[](std::size_t index) const { return *at(index); }
-
-private:
-    static constexpr std::align_val_t alignment{64};
-    struct Release {
-        void operator()(Item* items) const { ::operator delete(items, alignment); }
-    };
-
-    std::unique_ptr<Item, Release> items_;
-};
 
 }  // namespace tcgen05::kernels

@@ -13,9 +13,8 @@
 //   3. the window does not cut C. If C sets E, F >= 23 keeps all of it. If a term does, it is
 //      enough that C is a multiple of T x 2^-F. Where it is not, as often in a first step, the
 //      kernel finds the terms' true E and cuts C first;
-//   4. the squares of a line's multiples add up to less than 2^24. Each then fits in 16 bits, and
-//   by
-//      Cauchy and Schwarz the dot product is below 2^24, which a float holds exactly.
+//   4. the squares of a line's multiples add up to less than 2^24. Each then fits in 16 bits,
+//      and by Cauchy and Schwarz the dot product is below 2^24, which a float holds exactly.
 //
 // The result is then dot x U + C, rounded toward zero: one fused multiply-add, or without those an
 // exact multiplication and an addition. The limit on units and tops keeps it from being tiny or
@@ -29,8 +28,6 @@
 
 #include <array>
 #include <numeric>
-#include <utility>
-#include <vector>
 
 #include "core/kernels/floats-inl.h"
 #include "core/kernels/patch-inl.h"
@@ -41,7 +38,9 @@ namespace tcgen05::kernels::HWY_NAMESPACE {
 
 class ExactKernel {
 public:
-    static constexpr BlockSize block_size{512, 512};
+    /// With AVX-512 it outruns the last-level cache, so its block must stay in the second.
+    static constexpr BlockSize block_size =
+        lanes >= 16 ? BlockSize{512, 512} : BlockSize{1024, 1024};
 
     static bool serves(const Problem& problem) {
         const Datapath& path = problem.path;
@@ -53,7 +52,7 @@ public:
         const bool has_exponents =
             path.group_size > 1 || problem.request.operation.scale_type != Format::ue4m3;
         return has_exponents && problem.a_format.bits <= 6 && problem.b_format.bits <= 6 &&
-               truncates_to_f32(problem) && has_whole_blocks && depth % 2 == 0 &&
+               truncates_to_f32(problem) && has_whole_blocks && depth % 4 == 0 &&
                depth <= static_cast<std::size_t>(path.step_length) &&
                path.fraction_bits >= f32_fraction_bits && path.fraction_bits <= 35 &&
                path.result_bits == f32_fraction_bits && problem.request.c_shift == 0 &&
@@ -71,14 +70,16 @@ public:
           scratch_(depth_ * (tile_rows + 1)),
           scales_(blocks_ * std::max(panel_width, tile_rows)),
           a_(a_slots * line_words_ * tile_rows),
-          b_(b_slots * line_words_ * panel_width),
-          b_exponents_(b_slots * depth_ / 2 * panel_width),
-          panels_(b_slots) {}
+          b_(b_slots * line_words_ * panel_width, Owner::all_threads),
+          a_exponents_(a_slots, depth_ / 4 * tile_rows, Owner::one_thread),
+          b_exponents_(b_slots, depth_ / 4 * panel_width, Owner::all_threads),
+          panels_(b_slots, Owner::all_threads) {}
 
     /// Returns the rows that this kernel cannot take.
     RowSet pack_a(std::size_t slot, Span rows, Span instruction) {
         load_a_transposed(problem_, rows, instruction, words_.at(), depth_, scratch_.at());
         load_scales(problem_.request.scale_a, rows, instruction, tile_rows);
+        a_exponents_.found[slot].forget();
         return static_cast<RowSet>(
             pack(problem_.a_format, tile_rows, a_.at(slot * line_words_ * tile_rows)));
     }
@@ -97,7 +98,8 @@ public:
         const auto least = [](std::uint32_t x, std::uint32_t y) { return std::min(x, y); };
         const auto most = [](std::uint32_t x, std::uint32_t y) { return std::max(x, y); };
         panels_[slot] = {extreme(Field::unit, least), extreme(Field::top, most),
-                         extreme(Field::norm, most), false};
+                         extreme(Field::norm, most)};
+        b_exponents_.found[slot].forget();
         return unfit == 0;
     }
 
@@ -108,7 +110,10 @@ public:
         const Packed packed{a_.at(a_slot * line_words_ * tile_rows),
                             b_.at(b_slot * line_words_ * panel_width), depth_ / 2};
         const auto [small, fine] = check_c(packed, panels_[b_slot], rows, continued, tile);
-        if (HWY_UNLIKELY(fine != 0)) cut_c(packed, b_slot, fine, tile);
+        if (HWY_UNLIKELY(fine != 0)) {
+            cut_c(packed, exponents_of(packed.a, tile_rows, a_exponents_, a_slot),
+                  exponents_of(packed.b, panel_width, b_exponents_, b_slot), fine, tile);
+        }
         (has_vnni() ? add_dots<Dot::fused_pairs> : add_dots<Dot::pairs>)(packed, small, tile);
         return small;
     }
@@ -128,7 +133,15 @@ private:
         std::uint32_t least_unit;
         std::uint32_t largest_top;
         std::uint32_t largest_norm;
-        bool has_exponents;  ///< They are found when a C first needs cutting.
+    };
+
+    /// For each slot, a byte for each element. They are found when a C first needs cutting.
+    struct Exponents {
+        Exponents(std::size_t slots, std::size_t slot_words, Owner owner)
+            : words(slots * slot_words, owner), found(slots, owner) {}
+
+        Buffer<std::uint32_t> words;
+        Buffer<Once<const std::uint32_t*>> found;
     };
 
     /// One instruction of a tile's rows and of a panel.
@@ -148,6 +161,9 @@ private:
     static constexpr std::size_t most_blocks = 4;
     /// Units and tops are from 2^-30 to 2^30.
     static constexpr int exponent_limit = 30;
+    /// By condition 1 an exponent is at most 17 above its unit's. So the sum of two fits in a byte,
+    /// and is below twice this only if an element is zero.
+    static constexpr int unit_exponent = 64;
     static constexpr std::int32_t binade = 1 << f32_fraction_bits;
 
     /// A group is aligned by its scales alone.
@@ -214,7 +230,7 @@ private:
             unfit = hn::Or(unfit, power == ints(f32_exponent_mask));  // NaN, even beside zeros.
             scales[block] = as_floats(hn::IfThenElseZero(has_elements, scale));
         }
-        unfit = hn::Or(unfit, hn::Or(unit<lowest, top> highest));
+        unfit = hn::Or(unfit, hn::Or(lowest > unit, top > highest));
         unfit = hn::Or(unfit, top - ints(problem_.path.fraction_bits / 2 * binade) > unit);
 
         Vectors<Floats, 2> squares{hn::Zero(f32), hn::Zero(f32)};
@@ -307,63 +323,66 @@ private:
         }
     }
 
-    /// For each packed pair of `width` lines, the exponents that its elements bring to their terms,
-    /// counted from the line's unit. That of a zero is far below any other.
-    void find_exponents(const std::uint32_t* pairs, std::size_t width, std::uint32_t* out) const {
+    /// For `width` packed lines, the exponents that the elements bring to their terms, four to a
+    /// word. They count from `unit_exponent` for the line's unit, and that of a zero is 0.
+    HWY_NOINLINE const std::uint32_t* exponents_of(const std::uint32_t* pairs, std::size_t width,
+                                                   Exponents& known, std::size_t slot) const {
+        if (!known.found[slot].claim()) return known.found[slot].get();
+        std::uint32_t* const out = known.words.at(slot * depth_ / 4 * width);
         const std::uint32_t* fields = pairs + depth_ / 2 * width;
-        const std::size_t block_words = depth_ / 2 / blocks_ * width;
-        const Ints counted = ints(has_groups() ? 0 : -1);
-        for (std::size_t block = 0; block < blocks_; ++block) {
-            for (std::size_t line = 0; line < width; line += lanes) {
-                const Ints floor = hn::ShiftRight<f32_fraction_bits>(
-                    load(fields + (Field::floors + block) * width + line) -
-                    load(fields + Field::unit * width + line));
+        const std::size_t block_pairs = depth_ / 2 / blocks_;
+        const Ints counted = ints(has_groups() ? 0 : 0xff);
+        for (std::size_t line = 0; line < width; line += lanes) {
+            for (std::size_t block = 0; block < blocks_; ++block) {
+                const Ints floor =
+                    ints(f32_bias) + hn::ShiftRight<f32_fraction_bits>(
+                                         load(fields + (Field::floors + block) * width + line) -
+                                         load(fields + Field::unit * width + line));
                 const auto exponent = [&](Ints multiple) HWY_ATTR {
-                    const Ints bits =
-                        bits_of(hn::ConvertTo(f32, multiple)) & ints(f32_exponent_mask);
                     const Ints own =
-                        (hn::ShiftRight<f32_fraction_bits>(bits) - ints(f32_bias)) & counted;
-                    return hn::IfThenElse(multiple == ints(0), ints(-1000), hn::Max(own, floor));
+                        hn::ShiftRight<f32_fraction_bits>(bits_of(hn::ConvertTo(f32, multiple)));
+                    return hn::IfThenZeroElse(
+                        multiple == ints(0),
+                        hn::Max(own & counted, floor) + ints(unit_exponent - f32_bias));
                 };
-                for (std::size_t i = block * block_words + line; i < (block + 1) * block_words;
-                     i += width) {
-                    const Ints pair = load(pairs + i);
-                    store(as_pair(exponent(hn::ShiftRight<16>(hn::ShiftLeft<16>(pair))),
-                                  exponent(hn::ShiftRight<16>(pair))),
-                          out + i);
+                const auto exponents = [&](std::size_t pair) HWY_ATTR {
+                    const Ints both = load(pairs + pair * width + line);
+                    return exponent(hn::ShiftRight<16>(hn::ShiftLeft<16>(both))) |
+                           hn::ShiftLeft<8>(exponent(hn::ShiftRight<16>(both)));
+                };
+                for (std::size_t i = block * block_pairs; i < (block + 1) * block_pairs; i += 2) {
+                    store(as_pair(exponents(i), exponents(i + 1)), out + i / 2 * width + line);
                 }
             }
         }
+        known.found[slot].set(out);
+        return out;
     }
 
     /// Cuts C as the window of the terms does. If C itself sets E, that changes nothing.
-    HWY_NOINLINE void cut_c(const Packed& packed, std::size_t b_slot, RowSet rows,
-                            std::uint32_t* tile) {
-        std::uint32_t* const of_a = words_.at();
-        std::uint32_t* const of_b = b_exponents_.at(b_slot * packed.pairs * panel_width);
-        find_exponents(packed.a, tile_rows, of_a);
-        if (!std::exchange(panels_[b_slot].has_exponents, true))
-            find_exponents(packed.b, panel_width, of_b);
+    HWY_NOINLINE void cut_c(const Packed packed, const std::uint32_t* of_a,
+                            const std::uint32_t* of_b, RowSet rows, std::uint32_t* tile) const {
+        const Ints window = ints(problem_.path.fraction_bits);
         for (; rows != 0; rows &= rows - 1) {
             const std::size_t row = first_row(rows);
-            Vectors<Shorts, panel_strips> largest;
-            for (Shorts& each : largest) each = hn::Set(i16, -1);
-            for (std::size_t pair = 0; pair < packed.pairs; ++pair) {
-                const Shorts a = hn::BitCast(i16, splat(of_a[pair * tile_rows + row]));
+            Vectors<Bytes, panel_strips> largest;
+            for (Bytes& each : largest) each = hn::Zero(u8);
+            for (std::size_t quad = 0; quad < packed.pairs / 2; ++quad) {
+                const Bytes a = hn::BitCast(u8, broadcast(of_a + quad * tile_rows + row));
                 TCGEN05_UNROLL
                 for (std::size_t strip = 0; strip < panel_strips; ++strip) {
-                    const Ints b = load(of_b + pair * panel_width + strip * lanes);
-                    largest[strip] = hn::Max(largest[strip], a + hn::BitCast(i16, b));
+                    const Ints b = load(of_b + quad * panel_width + strip * lanes);
+                    largest[strip] = hn::Max(largest[strip], a + hn::BitCast(u8, b));
                 }
             }
             TCGEN05_UNROLL
             for (std::size_t strip = 0; strip < panel_strips; ++strip) {
-                const Ints both = hn::BitCast(i32, largest[strip]);
-                const Ints e =
-                    hn::Max(hn::ShiftRight<16>(hn::ShiftLeft<16>(both)), hn::ShiftRight<16>(both));
-                const Floats grain = as_floats(
-                    unit_of(packed, row, strip * lanes) +
-                    hn::ShiftLeft<f32_fraction_bits>(e - ints(problem_.path.fraction_bits)));
+                Bytes top = largest[strip];
+                top = hn::Max(top, hn::BitCast(u8, hn::ShiftRight<16>(hn::BitCast(i32, top))));
+                top = hn::Max(top, hn::BitCast(u8, hn::ShiftRight<8>(hn::BitCast(i32, top))));
+                const Ints e = (hn::BitCast(i32, top) & ints(0xff)) - ints(2 * unit_exponent);
+                const Floats grain = as_floats(unit_of(packed, row, strip * lanes) +
+                                               hn::ShiftLeft<f32_fraction_bits>(e - window));
                 std::uint32_t* sums = tile + row * panel_width + strip * lanes;
                 const Floats cut = hn::Trunc(as_floats(load(sums)) * reciprocal(grain)) * grain;
                 store(hn::IfThenElse(e < ints(0), load(sums), bits_of(cut)), sums);  // Or no terms.
@@ -420,8 +439,9 @@ private:
     Buffer<std::uint32_t> scales_;
     Buffer<std::uint32_t> a_;
     Buffer<std::uint32_t> b_;
-    Buffer<std::uint32_t> b_exponents_;
-    std::vector<Panel> panels_;
+    Exponents a_exponents_;
+    Exponents b_exponents_;
+    Buffer<Panel> panels_;
     /// For each row of the tile in hand, as the bits of floats: none of its sums has a bit below
     /// its grain, or is larger than its bound.
     std::array<std::uint32_t, tile_rows> grains_{};

@@ -44,7 +44,7 @@ public:
           instructions_(block.depth / problem.instruction_depth),
           steps_(steps_of_an_instruction(problem)),
           a_slots_(instructions_),
-          b_slots_(instructions_ * block.columns / panel_width),
+          b_slots_(instructions_ * block.columns / panel_width, Owner::all_threads),
           partial_(tile_rows * panel_width),
           fast_(problem, a_slots_.size(), b_slots_.size()),
           general_(problem),
@@ -59,13 +59,24 @@ public:
         std::fill(a_slots_.begin(), a_slots_.end(), ASlot{});
     }
 
-    /// So is B if there are two kernels to pack it for. If not, this order reads it faster.
+    void forget_b() {
+        for (BSlot& slot : b_slots_) {
+            slot.exact.forget();
+            slot.irregular.forget();
+        }
+    }
+
+    /// Packs what no other thread has taken, for the first kernel. The next one's waits for a need.
     void pack_b(Span depth, Span columns) {
-        std::fill(b_slots_.begin(), b_slots_.end(), BSlot{});
-        if (exact_) return;
         for (const Span instruction : Pieces(depth, problem_.instruction_depth)) {
-            for (const Span panel : Pieces(columns, panel_width))
-                irregular_strips(instruction, panel);
+            for (const Span panel : Pieces(columns, panel_width)) {
+                const std::size_t slot = b_slot(instruction, panel);
+                if (!exact_) {
+                    pack_fast_b(slot, instruction, panel);
+                } else if (b_slots_[slot].exact.claim()) {
+                    b_slots_[slot].exact.set(exact_->pack_b(slot, instruction, panel));
+                }
+            }
         }
     }
 
@@ -110,8 +121,8 @@ private:
         std::optional<RowSet> inexact, irregular;
     };
     struct BSlot {
-        std::optional<bool> exact;
-        std::optional<StripSet> irregular;
+        Once<bool> exact;
+        Once<StripSet> irregular;
     };
 
     /// After so many steps in a row without a row for the exact kernel, a tile stops trying it.
@@ -123,11 +134,9 @@ private:
         return *found;
     }
 
-    StripSet irregular_strips(Span instruction, Span panel) {
-        const std::size_t slot = b_slot(instruction, panel);
-        std::optional<StripSet>& found = b_slots_[slot].irregular;
-        if (!found) found = fast_.pack_b(slot, instruction, panel);
-        return *found;
+    void pack_fast_b(std::size_t slot, Span instruction, Span panel) {
+        Once<StripSet>& irregular = b_slots_[slot].irregular;
+        if (irregular.claim()) irregular.set(fast_.pack_b(slot, instruction, panel));
     }
 
     /// Returns the rows that the exact kernel has done.
@@ -139,11 +148,9 @@ private:
         offered &= ~*inexact;
         if (offered == 0) return 0;
         const std::size_t slot = b_slot(instruction, panel);
-        std::optional<bool>& is_exact = b_slots_[slot].exact;
-        if (!is_exact) is_exact = exact_->pack_b(slot, instruction, panel);
+        if (!b_slots_[slot].exact.get()) return 0;
         if (HWY_UNLIKELY(minds_small_sums_)) offered &= ~with_small_sums(offered, tile);
-        const RowSet done =
-            *is_exact ? exact_->step(instruction.index, slot, offered, exact_rows_, tile) : 0;
+        const RowSet done = exact_->step(instruction.index, slot, offered, exact_rows_, tile);
         if (done != 0) exact_misses_ = 0;
         counts_.exact_steps += hwy::PopCount(done);
         return done;
@@ -176,7 +183,8 @@ private:
         if (all_rows == 0) return;
         const StripSet all_strips = low_bits(static_cast<int>(ceil_div(panel.size, lanes)));
         const std::size_t slot = b_slot(instruction, panel);
-        const StripSet irregular = irregular_strips(instruction, panel) & all_strips;
+        pack_fast_b(slot, instruction, panel);
+        const StripSet irregular = b_slots_[slot].irregular.get() & all_strips;
         const RowSet regular_rows =
             irregular == all_strips ? 0 : all_rows & ~irregular_rows(rows, instruction);
 
@@ -204,7 +212,7 @@ private:
     std::size_t instructions_;  ///< In a block.
     std::vector<Step> steps_;
     std::vector<ASlot> a_slots_;
-    std::vector<BSlot> b_slots_;
+    Buffer<BSlot> b_slots_;
     Buffer<std::uint32_t> partial_;
     std::optional<ExactKernel> exact_;
     FastKernel fast_;

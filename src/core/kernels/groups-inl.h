@@ -35,7 +35,7 @@ public:
           quads_(logical_instruction_depth(problem) / groups / 4),
           words_(4 * quads_ * groups * panel_width),
           a_(a_slots * tile_rows * groups * (quads_ + a_fields)),
-          b_(b_slots * groups * (quads_ + b_fields) * panel_width) {}
+          b_(b_slots * groups * (quads_ + b_fields) * panel_width, Owner::all_threads) {}
 
     /// Returns the rows that hold something that this kernel cannot take.
     RowSet pack_a(std::size_t slot, Span rows, Span instruction) {

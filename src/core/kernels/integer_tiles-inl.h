@@ -31,7 +31,8 @@ public:
           words_(2 * slab_depth * std::max(panel_width, tile_rows)),
           scratch_(2 * slab_depth * (tile_rows + 1)),
           a_(line_words_ * tile_rows),
-          b_(line_words_ * block.columns) {}
+          b_(line_words_ * block.columns, Owner::all_threads),
+          slabs_(ceil_div(line_words_ * per_word, slab_depth), Owner::all_threads) {}
 
     void pack_a(Span rows, Span depth) {
         std::uint32_t* out = a_.at();
@@ -43,8 +44,14 @@ public:
         }
     }
 
+    void forget_b() {
+        for (Once<bool>& slab : slabs_) slab.forget();
+    }
+
+    /// Packs the slabs that no other thread has taken, and waits for the rest.
     void pack_b(Span depth, Span columns) {
         for (const Span slab : Pieces(logical(problem_, depth), slab_depth)) {
+            if (!slabs_[slab.index].claim()) continue;
             const std::size_t count = ceil_div(slab.size, per_word);
             for (const Span panel : Pieces(columns, panel_width)) {
                 load_words(part(problem_.request.b, slab, panel), words_.at(), count * per_word,
@@ -53,7 +60,10 @@ public:
                     panel.index * line_words_ + slab.index * slab_depth / per_word;
                 pack(problem_.b_format, b_offset_, count, panel_width, b_.at(first * panel_width));
             }
+            slabs_[slab.index].set(true);
         }
+        for (const Span slab : Pieces(logical(problem_, depth), slab_depth))
+            slabs_[slab.index].get();
     }
 
     /// The tile holds C's words before, and D's after.
@@ -67,7 +77,9 @@ public:
                 add_products<true>(padded_rows, instruction, panel, tile);
             }
         } else {
-            add_products<false>(padded_rows, words, panel, tile);
+            for (const Span piece : Pieces(words, words_at_once)) {
+                add_products<false>(padded_rows, piece, panel, tile);
+            }
         }
         counts_.fast_steps += rows.size * ceil_div(depth.size, problem_.instruction_depth);
     }
@@ -76,6 +88,8 @@ public:
 
 private:
     static constexpr std::size_t slab_depth = 64;
+    /// Narrow vectors load more for each product, so their operands must stay in the first cache.
+    static constexpr std::size_t words_at_once = lanes >= 16 ? 256 : 64;
 
     /// Packs `count` words for each of `width` lines from `words_`, with `offset` added to each
     /// value.
@@ -89,9 +103,9 @@ private:
             for (std::size_t line = 0; line < width; line += lanes) {
                 Ints packed = ints(0);
                 TCGEN05_UNROLL
-                for (std::size_t i = per_word; i-- > 0;) {
-                    const Ints value =
-                        ((load(in + i * width + line) & mask) ^ ints(sign)) + ints(offset - sign);
+                for (std::size_t i = 1; i <= per_word; ++i) {
+                    const Ints element = load(in + (per_word - i) * width + line) & mask;
+                    const Ints value = (element ^ ints(sign)) + ints(offset - sign);
                     packed = hn::ShiftLeft<bits>(packed) | (value & splat(low_bits(bits)));
                 }
                 store(packed, out + line);
@@ -183,6 +197,7 @@ private:
     Buffer<std::uint32_t> scratch_;
     Buffer<std::uint32_t> a_;
     Buffer<std::uint32_t> b_;
+    Buffer<Once<bool>> slabs_;
     Counts counts_;
 };
 

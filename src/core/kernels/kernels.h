@@ -25,6 +25,7 @@ public:
     PreparedProblem& operator=(const PreparedProblem&) = delete;
     virtual ~PreparedProblem() = default;
 
+    /// The counts are those of its first thread.
     virtual Counts run() noexcept = 0;
 };
 
@@ -32,7 +33,7 @@ public:
 struct Engine {
     std::string_view name;
     /// The problem must outlive the result.
-    std::unique_ptr<PreparedProblem> (*prepare)(const Problem& problem);
+    std::unique_ptr<PreparedProblem> (*prepare)(const Problem& problem, std::size_t threads);
 };
 
 /// Those that this machine can run, fastest first.

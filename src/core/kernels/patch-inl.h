@@ -24,12 +24,13 @@ HWY_INLINE void multiply_patch(const std::uint32_t* a, const std::uint32_t* b, s
     for (std::size_t i = 0; i < patch_rows * patch_strips; ++i) {
         sums[i / patch_strips][i % patch_strips] = ints(0);
     }
+#pragma GCC unroll 4
     for (std::size_t word = 0; word < count; ++word, a += tile_rows, b += panel_width) {
         TCGEN05_UNROLL
         for (std::size_t i = 0; i < patch_rows * patch_strips; ++i) {
             Ints& sum = sums[i / patch_strips][i % patch_strips];
-            sum =
-                add_dot<Kind>(sum, splat(a[i / patch_strips]), load(b + i % patch_strips * lanes));
+            sum = add_dot<Kind>(sum, broadcast(a + i / patch_strips),
+                                load(b + i % patch_strips * lanes));
         }
     }
 }

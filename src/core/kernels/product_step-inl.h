@@ -86,7 +86,7 @@ private:
     }
 
     HWY_INLINE Bytes exponents(std::size_t row, std::size_t k) const {
-        return hn::SaturatedSub(hn::BitCast(u8, splat(a_.exponents[row * a_.depth + k])),
+        return hn::SaturatedSub(hn::BitCast(u8, broadcast(a_.exponents + row * a_.depth + k)),
                                 hn::BitCast(u8, load(b_row(row, k) + panel_width)));
     }
 
@@ -126,7 +126,7 @@ private:
         for (std::size_t quad = 0; quad < count_;) {
             TCGEN05_UNROLL
             for (std::size_t i = 0; i < 4; ++i) {
-                const Floats a = as_floats(splat(a_.values[row * a_.depth + quad + i]));
+                const Floats a = as_floats(broadcast(a_.values + row * a_.depth + quad + i));
                 const std::uint32_t* b = b_row(row, quad + i);
                 TCGEN05_UNROLL
                 for (std::size_t strip = 0; strip < panel_strips; ++strip) {

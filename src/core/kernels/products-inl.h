@@ -47,7 +47,7 @@ public:
           words_(b_depth_ * std::max(panel_width, tile_rows)),
           scales_(std::max(panel_width, tile_rows * depth_)),
           a_(a_slots * 3 * tile_rows * depth_),
-          b_(b_slots * b_depth_ * packed_b_row) {}
+          b_(b_slots * b_depth_ * packed_b_row, Owner::all_threads) {}
 
     /// Returns the rows that hold something that this kernel cannot take.
     RowSet pack_a(std::size_t slot, Span rows, Span instruction) {

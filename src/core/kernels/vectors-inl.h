@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <hwy/highway.h>
 
@@ -55,6 +56,12 @@ HWY_INLINE Floats as_floats(Ints bits) { return hn::BitCast(f32, bits); }
 HWY_INLINE Ints load(const std::uint32_t* words) { return hn::BitCast(i32, hn::LoadU(u32, words)); }
 HWY_INLINE void store(Ints value, std::uint32_t* words) {
     hn::StoreU(hn::BitCast(u32, value), u32, words);
+}
+/// As a float, because on AMD's processors only that load needs no arithmetic unit.
+HWY_INLINE Ints broadcast(const std::uint32_t* word) {
+    float value = 0;
+    std::memcpy(&value, word, sizeof value);
+    return bits_of(hn::Set(f32, value));
 }
 HWY_INLINE bool any(IntMask mask) { return !hn::AllFalse(i32, mask); }
 /// A bit for each lane.

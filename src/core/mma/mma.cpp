@@ -49,14 +49,22 @@ bool is_better_transposed(const Request& request) {
     return !request.operation.sparse && request.n() < narrow && request.m() > 2 * request.n();
 }
 
+/// Threads that share the packed B take rows as they become free, and meet after each block. That
+/// pays if each has several turns, and a block's work outweighs the meeting. If not, D is cut up.
+bool is_worth_sharing(const Request& request, std::size_t threads) {
+    constexpr std::size_t rows_each = 128;
+    constexpr std::size_t columns = 256;
+    return request.m() >= threads * rows_each && request.n() >= columns;
+}
+
 /// A request that is ready to run. Only the constructor allocates.
 class Work {
 public:
-    Work(const Request& request, const kernels::Engine* engine)
+    Work(const Request& request, const kernels::Engine* engine, std::size_t threads = 1)
         : request_(engine != nullptr && is_better_transposed(request) ? transposed(request)
                                                                       : request),
           problem_(request_),
-          prepared_(engine != nullptr ? engine->prepare(problem_) : nullptr) {}
+          prepared_(engine != nullptr ? engine->prepare(problem_, threads) : nullptr) {}
 
     void run() const {
         if (prepared_) {
@@ -101,10 +109,10 @@ std::string_view mma(const Request& request, const HostOptions& options) {
     require_legal(request);
     if (!kernels::can_serve(Problem(request))) engine = nullptr;
     const std::vector<Request> parts = parts_for_threads(request, options.threads);
-    if (!parts.empty()) {
+    if (!parts.empty() && !(engine != nullptr && is_worth_sharing(request, parts.size()))) {
         run_on_threads(parts, engine);
     } else if (!request.d.empty()) {
-        Work(request, engine).run();
+        Work(request, engine, std::max<std::size_t>(parts.size(), 1)).run();
     }
     return engine != nullptr ? engine->name : reference_name;
 }

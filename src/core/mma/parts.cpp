@@ -64,10 +64,7 @@ std::vector<Request> parts_for_threads(const Request& request, unsigned threads)
     const auto parts = std::min<std::uint64_t>(thread_count(threads), macs / macs_worth_a_thread);
     if (parts <= 1) return {};
 
-    // The kernels pack B once, and A again for every few hundred columns. So parts that are at
-    // least that wide pack nothing twice.
-    constexpr std::size_t wide = 512;
-    const bool by_rows = request.m() >= request.n() && request.n() < parts * wide;
+    const bool by_rows = request.m() >= request.n();
     const std::size_t length = by_rows ? request.m() : request.n();
     const std::size_t share =
         round_up(ceil_div(length, parts), length >= parts * granule ? granule : 1);

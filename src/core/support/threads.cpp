@@ -40,8 +40,8 @@ void run_tasks(std::size_t tasks, std::size_t threads,
     };
     // With this policy nothing is lost if the system has no thread to give.
     std::vector<std::future<void>> others;
-    others.reserve(std::min(threads, tasks));
     try {
+        if (threads > 1) others.reserve(std::min(threads, tasks));
         for (std::size_t other = 1; other < std::min(threads, tasks); ++other) {
             others.push_back(std::async(std::launch::async | std::launch::deferred, work, false));
         }

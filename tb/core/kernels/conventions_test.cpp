@@ -106,7 +106,7 @@ protected:
     }
 
     static kernels::Counts counts_of(const Request& request) {
-        return kernels::engines().front().prepare(Problem(request))->run();
+        return kernels::engines().front().prepare(Problem(request), 1)->run();
     }
 };
 

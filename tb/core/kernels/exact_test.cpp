@@ -41,7 +41,7 @@ protected:
         EXPECT_TRUE(engines_match_reference(request));
         double least = 1;
         for (const kernels::Engine& engine : kernels::engines()) {
-            const auto [exact, fast, general] = engine.prepare(Problem(request))->run();
+            const auto [exact, fast, general] = engine.prepare(Problem(request), 1)->run();
             least = std::min(
                 least, static_cast<double>(exact) / static_cast<double>(exact + fast + general));
         }

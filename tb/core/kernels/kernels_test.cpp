@@ -171,6 +171,19 @@ TEST_F(Kernels, AccumulateInPlaceAcrossBlocks) {
     }
 }
 
+TEST_F(Kernels, ThreadsThatShareBChangeNoBit) {
+    // Two blocks of k. The window's data also makes them pack B for a second kernel as they go.
+    for (const char* text : {"bf16", "e3m2", "nvfp4.sp", "s8"}) {
+        for (const Data data : {Data::normal, Data::window}) {
+            Operands operands = random_operands(parse_operation(text), 390, 260, 1088, data, 1);
+            const std::string engine(engines().front());
+            EXPECT_EQ(result_of(operands.request(), {engine, 3}),
+                      result_of(operands.request(), {engine}))
+                << text;
+        }
+    }
+}
+
 TEST_F(Kernels, ThreadsChangeNoBit) {
     for (const char* text : {"bf16.sp", "nvfp4", "s8"}) {
         for (const auto& [m, n] : {std::pair{200U, 130U}, std::pair{70U, 390U}}) {
@@ -190,7 +203,7 @@ TEST_F(Kernels, TheFastOnesTakeAllOrdinaryData) {
             Operands operands = random_operands(operation, 4, 20, 128, Data::normal, 1, target);
             const Request request = operands.request();
             for (const kernels::Engine& engine : kernels::engines()) {
-                const kernels::Counts counts = engine.prepare(Problem(request))->run();
+                const kernels::Counts counts = engine.prepare(Problem(request), 1)->run();
                 const std::uint64_t quick_steps = counts.exact_steps + counts.fast_steps;
                 EXPECT_GT(quick_steps, 0U) << name(operation) << ", " << engine.name;
                 EXPECT_LE(counts.general_steps * 4, quick_steps)
@@ -208,7 +221,7 @@ TEST_F(Kernels, OnlyTheStepWithTheOddElementLeavesTheFastOne) {
         operands.c.set(row, row, 0xff800000);  // A mask's -inf
     const Request request = operands.request();
     for (const kernels::Engine& engine : kernels::engines()) {
-        const kernels::Counts counts = engine.prepare(Problem(request))->run();
+        const kernels::Counts counts = engine.prepare(Problem(request), 1)->run();
         EXPECT_EQ(counts.general_steps, 2U) << engine.name;
         EXPECT_EQ(counts.fast_steps, 8U * 4 - 2) << engine.name;
     }

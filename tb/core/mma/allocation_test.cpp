@@ -31,9 +31,9 @@ TEST(Dot, AllocatesNothing) {
 }
 
 TEST(Mma, LeavesDAsItWasWhenMemoryRunsOut) {
-    constexpr std::size_t size = 192;
+    constexpr std::size_t size = 256;
     const Matrix ones = encode(Format::bf16, std::vector<double>(size * size, 1), size, size);
-    for (const unsigned threads : {1U, 3U}) {
+    for (const unsigned threads : {1U, 2U, 3U}) {  // Two share B, and three cut D up.
         int failures = 0;
         for (std::size_t allowed = 0; allowed < 80; ++allowed) {
             std::vector<float> d(size * size, 5);
