@@ -42,6 +42,7 @@ Command validate_command();
 Command gemm_command();
 Command explain_command();
 Command generate_command();
+Command coverage_command();
 Command diagnose_command();
 Command sweep_command();
 Command workloads_command();
@@ -57,10 +58,11 @@ Command config_command();
 
 /// In the order of the help.
 inline std::vector<Command> commands() {
-    return {validate_command(), gemm_command(),      explain_command(),   generate_command(),
-            diagnose_command(), timing_command(),    workloads_command(), sweep_command(),
-            run_command(),      ptx_command(),       decode_command(),    pto_command(),
-            tosa_command(),     calibrate_command(), config_command(),    list_command()};
+    return {validate_command(), gemm_command(),     explain_command(),   generate_command(),
+            coverage_command(), diagnose_command(), timing_command(),    workloads_command(),
+            sweep_command(),    run_command(),      ptx_command(),       decode_command(),
+            pto_command(),      tosa_command(),     calibrate_command(), config_command(),
+            list_command()};
 }
 
 }  // namespace tcgen05::cli

@@ -16,8 +16,8 @@ LAYERS = {
     "gemm": r"(gemm|quantise|scale_layout)\.h",
     "gpu": r"gpu/|isa/(?!lowering|pto|tosa)",
     "device": "device/",
-    "io": "io/(?!mlir)",
-    "verify": r"(checker|coverage|diagnose|explain|generate|generate_stream|judge|rtl)\.h",
+    "io": "io/(?!coverage|mlir)",
+    "verify": r"(checker|(io/)?coverage|diagnose|explain|generate|generate_stream|judge|rtl)\.h",
     "frontends": r"(isa/(lowering|pto|tosa)|io/mlir)\.h",
     "c_api": r"(c|tcgen05)\.h",
 }

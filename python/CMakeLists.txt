@@ -33,6 +33,7 @@ nanobind_add_module(tcgen05_extension NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
     bindings/sequences.cpp
     bindings/arrays.cpp
     bindings/checker.cpp
+    bindings/coverage.cpp
     bindings/diagnose.cpp
     bindings/generate.cpp
     bindings/launch.cpp

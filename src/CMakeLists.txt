@@ -131,6 +131,12 @@ add_library(tcgen05_core STATIC
     verify/checker.cpp
     verify/judge.cpp
     verify/rtl_executor.cpp
+    verify/coverage/bins.cpp
+    verify/coverage/corner_coverage.cpp
+    verify/coverage/coverage.cpp
+    verify/coverage/possible_bins.cpp
+    verify/coverage/reached_bins.cpp
+    verify/coverage/report.cpp
     verify/explain/differences.cpp
     verify/diagnose/diagnose.cpp
     verify/diagnose/groups.cpp
@@ -147,13 +153,10 @@ add_library(tcgen05_core STATIC
     verify/explain/other_rules.cpp
     verify/explain/text.cpp
     verify/generate/broken_rules.cpp
-    verify/generate/coverage.cpp
     verify/generate/floats.cpp
     verify/generate/generator.cpp
     verify/generate/instructions.cpp
     verify/generate/mma_data.cpp
-    verify/generate/possible_bins.cpp
-    verify/generate/reached_bins.cpp
     verify/generate/stream_cases.cpp
     verify/generate/stream_coverage.cpp
     verify/generate/stream_generator.cpp

@@ -1,8 +1,6 @@
 // tcgen05 generate: writes seeded vectors, and reports which corners they reach.
 #include <tcgen05/generate.h>
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include <tcgen05/coverage.h>
@@ -94,18 +92,6 @@ Batch chosen_batch(const GenerateArguments& given) {
     return {Generator(config), own, given.first, given.count};
 }
 
-/// Measuring a word costs far more than generating it, so a tile is sampled.
-void sample_coverage(CornerCoverage& coverage, const TestVector& vector, std::uint64_t index) {
-    constexpr std::uint64_t samples = 128;
-    constexpr std::uint64_t stride = 16'777'259;  // A prime above the words of any tile.
-    const std::size_t n = vector.d.columns();
-    const std::uint64_t words = vector.d.rows() * n;
-    for (std::uint64_t i = 0; i < std::min(samples, words); ++i) {
-        const std::uint64_t word = (index % words * samples + i) * stride % words;
-        coverage.add(vector, word / n, word % n);
-    }
-}
-
 void print_coverage_text(const Batch& batch, const CornerCoverage& coverage) {
     fmt::print("{}\n\n", batch.title());
     std::vector<std::vector<std::string>> rows{{"bin", "meaning", "words"}};
@@ -181,7 +167,7 @@ Status generate_vectors(const GenerateArguments& given) {
             if (vectors)
                 vectors->write(vector.request(vector.d), "vector " + std::to_string(index));
             if (memory) memory->write(vector);
-            sample_coverage(coverage, vector, index);
+            coverage.add(coverage.measure(vector.request(), default_words_per_tile, index));
             console.progress(static_cast<double>(i + 1) / static_cast<double>(batch.count),
                              "vectors");
         }

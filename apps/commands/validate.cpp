@@ -1,8 +1,6 @@
 // tcgen05 validate: replays vector files and compares every word.
 #include <algorithm>
-#include <iterator>
 #include <memory>
-#include <set>
 #include <system_error>
 
 #include "console.h"
@@ -80,27 +78,9 @@ struct ValidateArguments {
     }
 };
 
-/// A file that is named twice, or also lies in a named folder, is counted once.
 io::FoundFiles chosen_files(const ValidateArguments& given) {
     if (given.paths.empty()) return {io::vector_files(find_golden_folder()), {}};
-    std::set<fs::path> seen;
-    const auto is_new = [&](const fs::path& file) {
-        std::error_code error;
-        const fs::path real = fs::canonical(file, error);
-        return error || seen.insert(real).second;
-    };
-    io::FoundFiles all;
-    std::vector<fs::path> skipped;
-    for (const std::string& path : given.paths) {
-        const io::FoundFiles found = io::find_vector_files(path);
-        std::copy_if(found.files.begin(), found.files.end(), std::back_inserter(all.files), is_new);
-        skipped.insert(skipped.end(), found.skipped.begin(), found.skipped.end());
-    }
-    // What another argument names is read, and so is not skipped.
-    for (const std::string& path : given.paths) is_new(path);
-    for (const fs::path& path : given_paths({given.results, given.config.file})) is_new(path);
-    std::copy_if(skipped.begin(), skipped.end(), std::back_inserter(all.skipped), is_new);
-    return all;
+    return io::find_vector_files(given.paths, given_paths({given.results, given.config.file}));
 }
 
 /// The model always agrees with itself, so the report would look like a design's pass.

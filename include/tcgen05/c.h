@@ -30,6 +30,7 @@ typedef enum tcgen05_status {
     TCGEN05_ERROR_METADATA = 7,  /* An illegal sparsity nibble or pattern. */
     TCGEN05_ERROR_LIMIT = 8,     /* A size beyond a stated limit. */
     TCGEN05_ERROR_VALUE = 9,     /* A name, number or struct size that cannot be used. */
+    TCGEN05_ERROR_FILE = 10,     /* A file that cannot be read, understood or written. */
     TCGEN05_ERROR_MEMORY = 64,   /* The host has too little. */
     TCGEN05_ERROR_INTERNAL = 65, /* Any other failure. */
     TCGEN05_ERROR_X_OR_Z = 66    /* SystemVerilog only: a word has an X or a Z bit. */
@@ -401,6 +402,49 @@ typedef struct tcgen05_vector {
 tcgen05_status tcgen05_generate(const tcgen05_generator_config* generator, uint64_t index,
                                 const tcgen05_vector** vector, tcgen05_error* error);
 void tcgen05_free_vector(const tcgen05_vector* vector);
+
+/* ---- Coverage of your own stimulus. `request->d` is not used. */
+
+/* The bins that one word of D reaches, such as "carry,tie". 1024 bytes hold any list. */
+tcgen05_status tcgen05_corner_bins(const tcgen05_request* request, size_t row, size_t column,
+                                   char* names, size_t capacity, tcgen05_error* error);
+
+/* Counts bins, apart for each operation, target and datapath. Use it in one thread at a time. */
+typedef struct tcgen05_coverage tcgen05_coverage;
+
+typedef struct tcgen05_bin {
+    const char* operation;
+    const char* arithmetic; /* The target, and where an own datapath differs from the target's. */
+    const char* name;
+    uint64_t words;
+} tcgen05_bin;
+
+typedef struct tcgen05_coverage_report {
+    const char* text; /* For people. */
+    int32_t passed; /* Something was measured, no bin missed, and no required operation missing. */
+    size_t bin_count;
+    const tcgen05_bin* const* bins; /* Those that can occur, of each operation that was seen. */
+} tcgen05_coverage_report;
+
+/* It measures up to `words_per_tile` words of each D (elsewhere 128 by default), or all for 0. */
+tcgen05_status tcgen05_new_coverage(size_t words_per_tile, tcgen05_coverage** coverage,
+                                    tcgen05_error* error);
+void tcgen05_free_coverage(tcgen05_coverage* coverage);
+tcgen05_status tcgen05_add_coverage(tcgen05_coverage* coverage, const tcgen05_request* request,
+                                    tcgen05_error* error);
+tcgen05_status tcgen05_merge_coverage(tcgen05_coverage* coverage, const tcgen05_coverage* other,
+                                      tcgen05_error* error);
+tcgen05_status tcgen05_save_coverage(const tcgen05_coverage* coverage, const char* path,
+                                     tcgen05_error* error);
+/* Adds a saved run, or the vectors of a vector file. */
+tcgen05_status tcgen05_load_coverage(tcgen05_coverage* coverage, const char* path,
+                                     tcgen05_error* error);
+/* `waive` is null or bins that may be missed, such as "floor,tie". `require` is null, or operations
+ * that each target must have seen, or "all". */
+tcgen05_status tcgen05_report_coverage(const tcgen05_coverage* coverage, const char* waive,
+                                       const char* require, const tcgen05_coverage_report** report,
+                                       tcgen05_error* error);
+void tcgen05_free_coverage_report(const tcgen05_coverage_report* report);
 
 #ifdef __cplusplus
 }

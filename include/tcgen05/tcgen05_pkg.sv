@@ -15,6 +15,7 @@ package tcgen05_pkg;
     TCGEN05_ERROR_METADATA = 7,
     TCGEN05_ERROR_LIMIT = 8,
     TCGEN05_ERROR_VALUE = 9,
+    TCGEN05_ERROR_FILE = 10,
     TCGEN05_ERROR_MEMORY = 64,
     TCGEN05_ERROR_INTERNAL = 65,
     TCGEN05_ERROR_X_OR_Z = 66
@@ -136,6 +137,25 @@ package tcgen05_pkg;
   import "DPI-C" function int tcgen05_dpi_next_vector(
     chandle model, output int unsigned m, output int unsigned n);
 
+  // The bins that a word of the last dot, MMA or generated vector reaches, such as "carry,tie".
+  import "DPI-C" function int tcgen05_dpi_corner_bins(
+    chandle model, int unsigned row, int unsigned column, output string names);
+
+  // For the class tcgen05_coverage. `add` measures the model's last dot, MMA or generated vector.
+  import "DPI-C" function chandle tcgen05_dpi_coverage_new(int unsigned words_per_tile);
+  import "DPI-C" function void tcgen05_dpi_coverage_delete(chandle coverage);
+  import "DPI-C" function string tcgen05_dpi_coverage_message(chandle coverage);
+  import "DPI-C" function int tcgen05_dpi_coverage_add(chandle coverage, chandle model);
+  import "DPI-C" function int tcgen05_dpi_coverage_merge(chandle coverage, chandle other);
+  import "DPI-C" function int tcgen05_dpi_coverage_save(chandle coverage, string path);
+  import "DPI-C" function int tcgen05_dpi_coverage_load(chandle coverage, string path);
+  import "DPI-C" function int tcgen05_dpi_coverage_report(
+    chandle coverage, string waive, string require, output string text, output int passed);
+  // Of the vector that was added last: its operation and arithmetic, and its words in one bin.
+  import "DPI-C" function string tcgen05_dpi_coverage_last_name(chandle coverage);
+  import "DPI-C" function int tcgen05_dpi_coverage_last_bin(
+    chandle coverage, int unsigned index, output int possible, output longint unsigned words);
+
   // ---- The classes. They take queues, which reach the model word by word.
 
   // One MMA. K follows from the length of `b`.
@@ -245,6 +265,14 @@ package tcgen05_pkg;
       return text;
     endfunction
 
+    // The bins that one word of D reaches, such as "carry,tie".
+    function bit corner_bins(tcgen05_vector item, output string names, input int unsigned row = 0,
+                             input int unsigned column = 0);
+      names = "";
+      if (!compute(item)) return 0;
+      return tcgen05_dpi_corner_bins(model, row, column, names) == TCGEN05_OK;
+    endfunction
+
     function bit start_generator(longint unsigned seed, int unsigned m = 1, int unsigned n = 1,
                                  int unsigned k = 0,
                                  tcgen05_stimulus_e stimulus = TCGEN05_STIMULUS_CORNERS);
@@ -267,7 +295,8 @@ package tcgen05_pkg;
       return 1;
     endfunction
 
-    local function bit compute(tcgen05_vector item);
+    // Puts `item` and its D into the model, for the imports.
+    function bit compute(tcgen05_vector item);
       if (!load(TCGEN05_A, item.a)) return 0;
       if (!load(TCGEN05_B, item.b)) return 0;
       if (!load(TCGEN05_C, item.c)) return 0;
@@ -294,6 +323,144 @@ package tcgen05_pkg;
         words.push_back(word);
       end
       return words;
+    endfunction
+  endclass
+
+  // The covergroup is there only on request, since some simulators cannot compile one.
+`ifdef TCGEN05_COVERGROUP
+  // The bins of one operation, target and datapath. `with` leaves out those that cannot occur. It
+  // is ignored by Verilator 5.052, which therefore counts them as missed.
+  /* verilator lint_off COVERIGN */
+  class tcgen05_corners;
+    localparam int unsigned BINS = 52;
+
+    `define TCGEN05_BIN(name, index) bins name = {index} with (possible[item]);
+    covergroup group(string label, bit [BINS-1:0] possible) with function sample(int unsigned bin);
+      option.per_instance = 1;
+      option.name = label;
+      corner: coverpoint bin {
+        `TCGEN05_BIN(edge_kept, 0) `TCGEN05_BIN(edge_lost, 1) `TCGEN05_BIN(partly_cut, 2)
+        `TCGEN05_BIN(carry, 3) `TCGEN05_BIN(wide_sum, 4) `TCGEN05_BIN(cancelled, 5)
+        `TCGEN05_BIN(nearly_cancelled, 6) `TCGEN05_BIN(tie, 7) `TCGEN05_BIN(floor, 8)
+        `TCGEN05_BIN(subnormal_operand, 9) `TCGEN05_BIN(subnormal_result, 10)
+        `TCGEN05_BIN(negative_underflow, 11) `TCGEN05_BIN(overflow, 12)
+        `TCGEN05_BIN(minus_zero_product, 13) `TCGEN05_BIN(minus_zero_c, 14)
+        `TCGEN05_BIN(no_terms, 15) `TCGEN05_BIN(nan_operand, 16) `TCGEN05_BIN(infinite_operand, 17)
+        `TCGEN05_BIN(zero_times_infinity, 18) `TCGEN05_BIN(opposite_infinities, 19)
+        `TCGEN05_BIN(nan_c, 20) `TCGEN05_BIN(infinite_c, 21) `TCGEN05_BIN(dropped_bits, 22)
+        `TCGEN05_BIN(zero_group, 23) `TCGEN05_BIN(cancelled_group, 24)
+        `TCGEN05_BIN(smallest_scale, 25) `TCGEN05_BIN(largest_scale, 26)
+        `TCGEN05_BIN(subnormal_scale, 27) `TCGEN05_BIN(zero_scale, 28) `TCGEN05_BIN(nan_scale, 29)
+        `TCGEN05_BIN(above_s32, 30) `TCGEN05_BIN(below_s32, 31) `TCGEN05_BIN(at_s32_limit, 32)
+        `TCGEN05_BIN(back_in_s32, 33) `TCGEN05_BIN(unselected_nan, 34) `TCGEN05_BIN(nibble_0, 35)
+        `TCGEN05_BIN(nibble_1, 36) `TCGEN05_BIN(nibble_2, 37) `TCGEN05_BIN(nibble_3, 38)
+        `TCGEN05_BIN(nibble_4, 39) `TCGEN05_BIN(nibble_5, 40) `TCGEN05_BIN(nibble_6, 41)
+        `TCGEN05_BIN(nibble_7, 42) `TCGEN05_BIN(nibble_8, 43) `TCGEN05_BIN(nibble_9, 44)
+        `TCGEN05_BIN(nibble_a, 45) `TCGEN05_BIN(nibble_b, 46) `TCGEN05_BIN(nibble_c, 47)
+        `TCGEN05_BIN(nibble_d, 48) `TCGEN05_BIN(nibble_e, 49) `TCGEN05_BIN(nibble_f, 50)
+        `TCGEN05_BIN(full_depth, 51)
+      }
+    endgroup
+    `undef TCGEN05_BIN
+
+    // For the operation and arithmetic of the vector that was added last.
+    function new(chandle coverage);
+      bit [BINS-1:0] can_occur;
+      int possible;
+      longint unsigned words;
+      for (int unsigned bin = 0; bin < BINS; bin++) begin
+        void'(tcgen05_dpi_coverage_last_bin(coverage, bin, possible, words));
+        can_occur[bin] = possible != 0;
+      end
+      group = new(tcgen05_dpi_coverage_last_name(coverage), can_occur);
+    endfunction
+
+    // Samples a bin once for each word of that vector that reached it.
+    function void sample_last(chandle coverage);
+      int possible;
+      longint unsigned words;
+      for (int unsigned bin = 0; bin < BINS; bin++) begin
+        void'(tcgen05_dpi_coverage_last_bin(coverage, bin, possible, words));
+        for (longint unsigned word = 0; word < words; word++) group.sample(bin);
+      end
+    endfunction
+  endclass
+  /* verilator lint_on COVERIGN */
+`endif
+
+  // Counts the corner bins of your own stimulus, apart for each operation, target and datapath.
+  // Like the predictor, it prints nothing, and gives 1 for success or else a `message`.
+  class tcgen05_coverage;
+    chandle handle;
+    local string reason;
+`ifdef TCGEN05_COVERGROUP
+    tcgen05_corners corners[string];  // By their names in the report. Only `sample` feeds them.
+`endif
+
+    // Of a larger D it measures a sample. With 0 it measures every word.
+    function new(int unsigned words_per_tile = 128);
+      handle = tcgen05_dpi_coverage_new(words_per_tile);
+    endfunction
+
+    function void close();
+      tcgen05_dpi_coverage_delete(handle);
+      handle = null;
+    endfunction
+
+    function string message();
+      return reason;
+    endfunction
+
+    // The predictor says which operation, target and datapath `item` is for. `item.d` is not used.
+    function bit sample(tcgen05_predictor predictor, tcgen05_vector item);
+      if (!predictor.compute(item)) begin
+        reason = predictor.message();
+        return 0;
+      end
+      if (!succeeded(tcgen05_dpi_coverage_add(handle, predictor.model))) return 0;
+`ifdef TCGEN05_COVERGROUP
+      begin
+        string label = tcgen05_dpi_coverage_last_name(handle);
+        if (corners.exists(label) == 0) corners[label] = new(handle);
+        corners[label].sample_last(handle);
+      end
+`endif
+      return 1;
+    endfunction
+
+    function bit merge(tcgen05_coverage other);
+      return succeeded(tcgen05_dpi_coverage_merge(handle, other.handle));
+    endfunction
+
+    function bit save(string path);
+      return succeeded(tcgen05_dpi_coverage_save(handle, path));
+    endfunction
+
+    // Adds a saved run, or the vectors of a vector file.
+    function bit load(string path);
+      return succeeded(tcgen05_dpi_coverage_load(handle, path));
+    endfunction
+
+    // `waive` is bins that may be missed, such as "floor,tie". `require` is operations that each
+    // target must have seen, or "all". For a wrong name in them, the report is the message.
+    function string report(string waive = "", string require = "");
+      string text;
+      int verdict;
+      if (succeeded(tcgen05_dpi_coverage_report(handle, waive, require, text, verdict))) return text;
+      return reason;
+    endfunction
+
+    // Something was measured, no bin was missed, and no required operation is missing.
+    function bit passed(string waive = "", string require = "");
+      string text;
+      int verdict;
+      if (!succeeded(tcgen05_dpi_coverage_report(handle, waive, require, text, verdict))) return 0;
+      return verdict != 0;
+    endfunction
+
+    local function bit succeeded(int status);
+      reason = tcgen05_dpi_coverage_message(handle);
+      return status == TCGEN05_OK;
     endfunction
   endclass
 

@@ -10,6 +10,7 @@ namespace nb = nanobind;
 void bind_sequences(nb::module_& module);  ///< For tcgen05_model.
 void bind_arrays(nb::module_& module);     ///< For tcgen05.
 void bind_checker(nb::module_& module);
+void bind_coverage(nb::module_& module);
 void bind_diagnose(nb::module_& module);
 void bind_generator(nb::module_& module);
 void bind_launch(nb::module_& module);

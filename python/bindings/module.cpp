@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
     tcgen05::python::bind_launch(module);
     tcgen05::python::bind_quantise(module);
     tcgen05::python::bind_products(module);
+    tcgen05::python::bind_coverage(module);
     tcgen05::python::bind_pto(module);
     tcgen05::python::bind_timing(module);
     tcgen05::python::bind_tosa(module);

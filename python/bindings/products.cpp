@@ -1,14 +1,12 @@
 // `gemm`, `explain` and `check`, and the core's choice of a call's operation and output type.
-#include <nanobind/stl/variant.h>
-
 #include <tcgen05/gemm.h>
 
-#include "conversions.h"
 #include "core/arithmetic/names.h"
 #include "gemm/compare.h"
 #include "gemm/f32_scales.h"
 #include "gemm/infer.h"
 #include "gemm/operands.h"
+#include "request.h"
 #include "verify/judge_json.h"
 #include "verify/mismatch_text.h"
 #include "verify/word_report.h"
@@ -90,10 +88,6 @@ Name output_type_name(Name operation, std::optional<float> alpha, OptionalName r
     return name(output_type(request));
 }
 
-/// Elements, scales, tensor scale, and whether the elements are packed.
-using OperandParts = std::tuple<Items, std::optional<Items>, std::optional<float>, bool>;
-using GivenOperand = std::variant<OperandParts, const Quantised*>;
-
 GemmOperand to_operand(const GivenOperand& given, bool interleaved) {
     GemmOperand operand;
     if (const auto* whole = std::get_if<const Quantised*>(&given)) {
@@ -107,24 +101,6 @@ GemmOperand to_operand(const GivenOperand& given, bool interleaved) {
     operand.tensor_scale = tensor_scale;
     operand.packed = packed;
     return operand;
-}
-
-GemmRequest to_request(const GivenOperand& a, const GivenOperand& b, const std::optional<Items>& c,
-                       const std::optional<Items>& metadata, Name operation,
-                       const TargetNames& target, const GivenDatapath& path, bool interleaved,
-                       std::size_t instruction_k, int c_shift, OptionalName recipe) {
-    GemmRequest request;
-    request.operation = parse_operation(operation);
-    request.target = to_target(target);
-    request.datapath = to_datapath(path, request.operation, request.target);
-    request.a = to_operand(a, interleaved);
-    request.b = to_operand(b, interleaved);
-    request.c = optional_array(c);
-    request.metadata = optional_array(metadata);
-    request.instruction_k = instruction_k;
-    request.c_shift = c_shift;
-    if (recipe) request.recipe = parse_recipe(*recipe);
-    return request;
 }
 
 /// The text, the JSON and the warnings.
@@ -206,6 +182,24 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
 }
 
 }  // namespace
+
+GemmRequest to_request(const GivenOperand& a, const GivenOperand& b, const std::optional<Items>& c,
+                       const std::optional<Items>& metadata, Name operation,
+                       const TargetNames& target, const GivenDatapath& path, bool interleaved,
+                       std::size_t instruction_k, int c_shift, OptionalName recipe) {
+    GemmRequest request;
+    request.operation = parse_operation(operation);
+    request.target = to_target(target);
+    request.datapath = to_datapath(path, request.operation, request.target);
+    request.a = to_operand(a, interleaved);
+    request.b = to_operand(b, interleaved);
+    request.c = optional_array(c);
+    request.metadata = optional_array(metadata);
+    request.instruction_k = instruction_k;
+    request.c_shift = c_shift;
+    if (recipe) request.recipe = parse_recipe(*recipe);
+    return request;
+}
 
 void bind_products(nb::module_& module) {
     using nb::literals::operator""_a;

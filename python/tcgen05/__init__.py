@@ -15,6 +15,8 @@ __all__ = [
     "BlockFormat",
     "CheckResult",
     "Comparison",
+    "Coverage",
+    "CoverageReport",
     "Datapath",
     "Diagnosis",
     "DroppedBits",
@@ -31,6 +33,7 @@ __all__ = [
     "NamedDatapath",
     "NearbyRule",
     "Operation",
+    "OperationCoverage",
     "Quantised",
     "SmStatistics",
     "SparseMatrix",
@@ -44,6 +47,7 @@ __all__ = [
     "check",
     "compare",
     "compress",
+    "corner_bins",
     "datapath",
     "decode",
     "deinterleave_scales",
@@ -76,7 +80,7 @@ __all__ = [
 _SUBMODULES = ("pto", "torch", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
-    "named check quantise"
+    "named check quantise coverage"
 )
 
 if _TYPE_CHECKING:
@@ -86,6 +90,7 @@ if _TYPE_CHECKING:
     from . import triton as triton
     from ._check import CheckResult, check
     from ._config import read_config
+    from ._coverage import Coverage, CoverageReport, OperationCoverage, corner_bins
     from ._diagnose import Diagnosis, diagnose
     from ._explain import DroppedBits, Explanation, NearbyRule, Step, Term, explain
     from ._generate import Vector, generate

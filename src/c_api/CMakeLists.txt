@@ -1,10 +1,12 @@
-add_library(tcgen05_c SHARED arithmetic.cpp boundary.cpp dpi.cpp results.cpp)
+add_library(tcgen05_c SHARED arithmetic.cpp boundary.cpp coverage.cpp dpi.cpp results.cpp)
 add_library(tcgen05::c ALIAS tcgen05_c)
 tcgen05_own_target(tcgen05_c)
 target_include_directories(tcgen05_c
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(tcgen05_c PRIVATE tcgen05::core)
+target_link_libraries(tcgen05_c PRIVATE tcgen05::core $<TARGET_NAME_IF_EXISTS:tcgen05_io>)
+# Without tcgen05::io, the functions that read or write files fail with a message.
+target_compile_definitions(tcgen05_c PRIVATE $<$<TARGET_EXISTS:tcgen05_io>:TCGEN05_HAS_IO>)
 
 # The soname never changes, since the interface only grows. Its users need no C++ compiler.
 set_target_properties(tcgen05_c PROPERTIES

@@ -9,6 +9,7 @@
 #include <tcgen05/named_datapaths.h>
 
 #include "c_api/boundary.h"
+#include "c_api/dpi_model.h"
 #include "core/arithmetic/datapath_field.h"
 #include "core/arithmetic/rules.h"
 #include "core/mma/check.h"
@@ -162,16 +163,6 @@ Generator generator_of(const Request& settings, GeneratorConfig config) {
     return Generator(config);
 }
 
-/// `describe` gives the text for the loaded operands.
-template <typename Describe>
-int give_text(DpiModel* model, const char** text, const Describe& describe) {
-    if (text != nullptr) *text = "";  // The simulator reads it even after a failure.
-    return with_model(model, [&] {
-        model->text = describe(loaded_request(*model));
-        required(text, "text") = model->text.c_str();
-    });
-}
-
 /// As SystemVerilog's %h, with an x for each digit that has an unknown bit.
 std::string logic_text(LogicWord word) {
     std::string text;
@@ -219,6 +210,21 @@ void use_datapath(DpiModel& model, const Datapath& path) {
 }
 
 }  // namespace
+
+Request request_in(DpiModel* model) {
+    if (model == nullptr) fail(ErrorCode::buffer, no_model);
+    if (!model->configured) fail(ErrorCode::operation, std::data(model->error.message));
+    return loaded_request(*model);
+}
+
+int give_text(DpiModel* model, const char** text,
+              const std::function<std::string(const Request&)>& describe) {
+    if (text != nullptr) *text = "";  // The simulator reads it even after a failure.
+    return with_model(model, [&] {
+        model->text = describe(loaded_request(*model));
+        required(text, "text") = model->text.c_str();
+    });
+}
 
 DpiModel* tcgen05_dpi_new() {
     auto* model = new (std::nothrow) DpiModel;

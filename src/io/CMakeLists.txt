@@ -35,6 +35,7 @@ add_library(tcgen05_io STATIC
     ../frontends/tosa/mlir_scanner.cpp
     ../frontends/tosa/mlir_values.cpp
     ../frontends/tosa/report.cpp
+    ../verify/coverage/saved_run.cpp
     ../verify/memh.cpp
     ../verify/result_check.cpp
     ../verify/validation.cpp

@@ -22,6 +22,7 @@ inline constexpr std::size_t max_npy_rank = 64;  ///< As in NumPy.
 inline constexpr std::uint64_t max_npy_data_bytes = std::uint64_t{1} << 36;
 
 inline constexpr std::size_t max_config_bytes = mebibyte;
+inline constexpr std::size_t max_coverage_bytes = 16 * mebibyte;
 inline constexpr std::size_t max_pto_job_bytes = 4 * mebibyte;
 inline constexpr std::size_t max_sweep_bytes = 16 * mebibyte;
 inline constexpr std::size_t max_sweep_points = 1'000'000;

@@ -1,7 +1,6 @@
 #include <tcgen05/judge.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include <tcgen05/mma.h>
 
@@ -10,6 +9,7 @@
 #include "core/mma/view_rules.h"
 #include "core/support/text.h"
 #include "verify/causes.h"
+#include "verify/name_list.h"
 
 namespace tcgen05 {
 namespace {
@@ -165,14 +165,8 @@ std::string Judge::causes_text() const {
 }
 
 std::vector<std::string> parse_causes(std::string_view list) {
-    std::string spaced(list);
-    std::replace(spaced.begin(), spaced.end(), ',', ' ');
-    std::istringstream stream(spaced);
-    std::vector<std::string> names;
-    for (std::string text; stream >> text;) {
-        parse_cause(text);
-        names.push_back(text);
-    }
+    std::vector<std::string> names = listed_names(list);
+    for (const std::string& text : names) parse_cause(text);
     return names;
 }
 

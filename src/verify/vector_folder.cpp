@@ -1,6 +1,7 @@
 #include "verify/vector_folder.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <system_error>
 
@@ -65,6 +66,27 @@ FoundFiles find_vector_files(const fs::path& file_or_folder) {
         fail(ErrorCode::file, file_or_folder.string(), ": the folder has no .jsonl files");
     }
     return found;
+}
+
+FoundFiles find_vector_files(const std::vector<std::string>& paths,
+                             const std::vector<fs::path>& others) {
+    std::set<fs::path> seen;
+    const auto is_new = [&](const fs::path& file) {
+        std::error_code error;
+        const fs::path real = fs::canonical(file, error);
+        return error || seen.insert(real).second;
+    };
+    FoundFiles all;
+    std::vector<fs::path> skipped;
+    for (const std::string& path : paths) {
+        const FoundFiles found = find_vector_files(path);
+        std::copy_if(found.files.begin(), found.files.end(), std::back_inserter(all.files), is_new);
+        skipped.insert(skipped.end(), found.skipped.begin(), found.skipped.end());
+    }
+    for (const std::string& path : paths) is_new(path);
+    for (const fs::path& path : others) is_new(path);
+    std::copy_if(skipped.begin(), skipped.end(), std::back_inserter(all.skipped), is_new);
+    return all;
 }
 
 std::vector<fs::path> vector_files(const fs::path& file_or_folder) {

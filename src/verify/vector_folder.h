@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 namespace tcgen05::io {
@@ -14,5 +15,9 @@ struct FoundFiles {
 
 /// As `vector_files`, but it also lists what it skipped. Both lists are sorted.
 FoundFiles find_vector_files(const std::filesystem::path& file_or_folder);
+/// The same for several paths. A file that is named twice, or also lies in a named folder, comes
+/// once. `others` are read in another way, and so are not listed as skipped.
+FoundFiles find_vector_files(const std::vector<std::string>& paths,
+                             const std::vector<std::filesystem::path>& others);
 
 }  // namespace tcgen05::io

@@ -5,6 +5,7 @@ module package_test;
   // The examples of docs/c.md, which check themselves.
   open_arrays docs_open_arrays ();
   scoreboard docs_scoreboard ();
+  coverage_test of_coverage ();
   // That of docs/verification.md, which ends the simulation once every initial block has run.
   tb docs_files ();
 
@@ -204,7 +205,7 @@ module package_test;
   // public name of the package. Arguments may be bound by name, so theirs count too.
 
   initial begin : numbers
-    tcgen05_status_e status[13];
+    tcgen05_status_e status[14];
     tcgen05_operand_e operand[7];
     tcgen05_rounding_e rounding[6];
     tcgen05_schedule_e schedule[2];
@@ -212,14 +213,15 @@ module package_test;
     status = '{TCGEN05_OK, TCGEN05_ERROR_OPERATION, TCGEN05_ERROR_TARGET, TCGEN05_ERROR_DATAPATH,
                TCGEN05_ERROR_SHAPE, TCGEN05_ERROR_BUFFER, TCGEN05_ERROR_OVERLAP,
                TCGEN05_ERROR_METADATA, TCGEN05_ERROR_LIMIT, TCGEN05_ERROR_VALUE,
-               TCGEN05_ERROR_MEMORY, TCGEN05_ERROR_INTERNAL, TCGEN05_ERROR_X_OR_Z};
+               TCGEN05_ERROR_FILE, TCGEN05_ERROR_MEMORY, TCGEN05_ERROR_INTERNAL,
+               TCGEN05_ERROR_X_OR_Z};
     operand = '{TCGEN05_A, TCGEN05_B, TCGEN05_C, TCGEN05_D, TCGEN05_SCALE_A, TCGEN05_SCALE_B,
                 TCGEN05_METADATA};
     rounding = '{TCGEN05_ROUND_TOWARD_ZERO, TCGEN05_ROUND_NEAREST_EVEN, TCGEN05_ROUND_DOWN,
                  TCGEN05_ROUND_UP, TCGEN05_ROUND_ODD, TCGEN05_ROUND_NEAREST_AWAY};
     schedule = '{TCGEN05_SCHEDULE_CHAIN, TCGEN05_SCHEDULE_SPLIT_THEN_ADD};
     stimulus = '{TCGEN05_STIMULUS_CORNERS, TCGEN05_STIMULUS_UNIFORM};
-    foreach (status[i]) require(status[i] == (i < 10 ? i : i + 54), "statuses: 0 to 9, 64 to 66");
+    foreach (status[i]) require(status[i] == (i < 11 ? i : i + 53), "statuses: 0 to 10, 64 to 66");
     foreach (operand[i]) require(operand[i] == i, "operands");
     foreach (rounding[i]) require(rounding[i] == i, "roundings");
     foreach (schedule[i]) require(schedule[i] == i && stimulus[i] == i, "schedules and stimuli");

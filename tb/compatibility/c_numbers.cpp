@@ -14,6 +14,7 @@ static_assert(TCGEN05_ERROR_OVERLAP == 6);
 static_assert(TCGEN05_ERROR_METADATA == 7);
 static_assert(TCGEN05_ERROR_LIMIT == 8);
 static_assert(TCGEN05_ERROR_VALUE == 9);
+static_assert(TCGEN05_ERROR_FILE == 10);
 static_assert(TCGEN05_ERROR_MEMORY == 64);
 static_assert(TCGEN05_ERROR_INTERNAL == 65);
 static_assert(TCGEN05_ERROR_X_OR_Z == 66);

@@ -35,7 +35,8 @@ if(verilator_FOUND AND TARGET tcgen05_cli AND CMAKE_SYSTEM_NAME STREQUAL Linux)
     set(c_api ${PROJECT_SOURCE_DIR}/tb/c_api)
     add_executable(sv_package_test)
     tcgen05_verilate(sv_package_test TOP_MODULE package_test PREFIX Vpackage_test
-        SOURCES ${blocks}.sv ${c_api}/package_test.sv VERILATOR_ARGS --main --assert)
+        SOURCES ${blocks}.sv ${c_api}/coverage_test.sv ${c_api}/package_test.sv
+        VERILATOR_ARGS --main --assert)
     tcgen05_unoptimised(sv_package_test)
     set_target_properties(sv_package_test PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tb/bin)

@@ -3,6 +3,7 @@
 
 #include <tcgen05/gemm.h>
 #include <tcgen05/io/config.h>
+#include <tcgen05/io/coverage.h>
 #include <tcgen05/io/vectors.h>
 
 #include "fuzz/common.h"
@@ -95,6 +96,18 @@ bool run_config(std::string_view input, const Scratch& scratch) {
            0;
 }
 
+bool run_coverage(std::string_view input, const Scratch& scratch) {
+    Coverage coverage;
+    io::load_coverage(scratch.write("input", input), coverage);
+    io::save_coverage(scratch / "one", coverage);
+    surely([&] {
+        Coverage again;
+        io::load_coverage(scratch / "one", again);
+        insist(again.report().text == coverage.report().text, "a saved run reads back");
+    });
+    return !coverage.parts().empty();
+}
+
 bool run_sweep(std::string_view input, const Scratch& scratch) {
     // A path in the input must stay in the scratch folder.
     if (input.find('/') != std::string_view::npos || input.find("\\u") != std::string_view::npos) {
@@ -156,13 +169,21 @@ bool run_transformer(std::string_view input, const Scratch& scratch) {
 }  // namespace
 
 std::vector<FuzzTarget> fuzz_targets() {
-    return {{"config", run_config},   {"descriptors", run_descriptors},
-            {"device", run_device},   {"measurements", run_measurements},
-            {"memh", run_memh},       {"mlir", run_mlir},
-            {"module", run_module},   {"npy", run_npy},
-            {"pto", run_pto},         {"ptx", run_ptx},
-            {"sweep", run_sweep},     {"transformer", run_transformer},
-            {"vectors", run_vectors}, {"workloads", run_workloads}};
+    return {{"config", run_config},
+            {"coverage", run_coverage},
+            {"descriptors", run_descriptors},
+            {"device", run_device},
+            {"measurements", run_measurements},
+            {"memh", run_memh},
+            {"mlir", run_mlir},
+            {"module", run_module},
+            {"npy", run_npy},
+            {"pto", run_pto},
+            {"ptx", run_ptx},
+            {"sweep", run_sweep},
+            {"transformer", run_transformer},
+            {"vectors", run_vectors},
+            {"workloads", run_workloads}};
 }
 
 void prepare(const Scratch& scratch) {

@@ -5,4 +5,4 @@ target_include_directories(tb_mutants PUBLIC ${PROJECT_SOURCE_DIR}/tb PRIVATE ${
 target_link_libraries(tb_mutants PUBLIC tcgen05::core)
 
 tcgen05_add_tests(tb_generate SOURCES generate_test.cpp stream_generator_test.cpp
-    LIBRARIES tb_mutants GTest::gtest_main)
+    ../coverage/coverage_test.cpp LIBRARIES tb_mutants tcgen05::io GTest::gtest_main)

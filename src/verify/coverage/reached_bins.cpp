@@ -6,9 +6,9 @@
 
 #include "core/arithmetic/record.h"
 #include "core/arithmetic/sparsity.h"
+#include "verify/coverage/bins.h"
 #include "verify/explain/exact_value.h"
 #include "verify/explain/wording.h"
-#include "verify/generate/bins.h"
 
 namespace tcgen05::generate {
 namespace {
@@ -158,6 +158,8 @@ BinSet reached_bins(const Request& request, std::size_t row, std::size_t column)
     const Explanation explanation = explain(request, row, column);
     const Problem problem(request);
     BinSet bins;
+    bins.add(Bin::full_depth,
+             std::min(problem.depth, problem.instruction_depth) >= full_instruction_depth(request));
     for (std::size_t index = 0; index < explanation.steps.size(); ++index) {
         const Step& step = explanation.steps[index];
         if (step.role == Step::Role::integer) {

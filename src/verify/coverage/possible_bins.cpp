@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/arithmetic/rules.h"
-#include "verify/generate/bins.h"
+#include "verify/coverage/bins.h"
 #include "verify/generate/words.h"
 
 namespace tcgen05::generate {
@@ -22,6 +22,8 @@ void add_possible_sums(BinSet& bins, const Problem& problem) {
     const Datapath& path = problem.path;
     const bool groups = path.group_size > 1;
     const TopRange d = top_range(problem.d_format);
+    const int c_shift = problem.request.c_shift;
+    const int lowest_c = d.lowest - c_shift;
     const TopRange elements = top_range(problem.a_format) + top_range(problem.b_format);
     TopRange scales;
     // In units of 2^exponent.
@@ -42,8 +44,8 @@ void add_possible_sums(BinSet& bins, const Problem& problem) {
         products * largest_term + (path.c_entry == CEntry::with_products ? 2 : 0);
 
     const int widest_gap =
-        std::max({exponents.highest - std::min(terms.lowest, d.lowest), d.highest - terms.lowest,
-                  path.min_exponent.value_or(d.lowest) - d.lowest});
+        std::max({exponents.highest - std::min(terms.lowest, lowest_c), d.highest - terms.lowest,
+                  path.min_exponent.value_or(lowest_c) - lowest_c});
     const bool window = path.summation == Summation::window;
     bins.add(Bin::edge_kept, window && widest_gap >= path.fraction_bits);
     bins.add(Bin::edge_lost, window && widest_gap > path.fraction_bits);
@@ -52,11 +54,11 @@ void add_possible_sums(BinSet& bins, const Problem& problem) {
 
     const int lowest_exponent = std::min(
         split ? widened(problem.a_format) + widened(problem.b_format) : exponents.lowest_normal,
-        d.lowest_normal);
+        d.lowest_normal - c_shift);
     bins.add(Bin::floor, window && path.min_exponent.value_or(lowest_exponent) > lowest_exponent);
 
     const bool short_result = path.result_bits < problem.d_format.fraction_bits;
-    bins.add(Bin::negative_underflow, path.underflow != Underflow::gradual ||
+    bins.add(Bin::negative_underflow, path.underflow != Underflow::gradual || c_shift > 0 ||
                                           terms.lowest < d.lowest_normal - path.result_bits ||
                                           (short_result && path.fraction_bits > path.result_bits));
     const bool rounds_c_up = (short_result && path.rounding != Rounding::toward_zero) ||
@@ -73,6 +75,7 @@ BinSet possible_bins(const Problem& problem) {
     BinSet bins;
     const FormatInfo& a = problem.a_format;
     const FormatInfo& b = problem.b_format;
+    bins.add(Bin::full_depth, true);
     if (problem.is_sparse()) {
         for (const unsigned nibble :
              legal_nibbles(problem.request.operation, problem.request.target).items()) {

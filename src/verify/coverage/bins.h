@@ -3,6 +3,10 @@
 
 #include <bitset>
 #include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include <tcgen05/coverage.h>
 
 #include "core/arithmetic/problem.h"
 
@@ -18,10 +22,17 @@ enum class Bin : std::size_t {
     smallest_scale, largest_scale, subnormal_scale, zero_scale, nan_scale,
     above_s32, below_s32, at_s32_limit, back_in_s32, unselected_nan,
     nibble_0,  // The other 15 follow.
+    full_depth = nibble_0 + 16,
 };
 // clang-format on
 
 inline constexpr auto named_bins = static_cast<std::size_t>(Bin::nibble_0);
+inline constexpr auto bin_count = static_cast<std::size_t>(Bin::full_depth) + 1;
+
+/// The name and meaning of each, in the order of `Bin`.
+const std::vector<CornerCoverage::Bin>& bin_table();
+/// Ignores case. The error lists the names.
+std::size_t bin_index(std::string_view name);
 
 class BinSet {
 public:
@@ -32,11 +43,17 @@ public:
     bool has(std::size_t index) const { return bits_.test(index); }
 
 private:
-    std::bitset<named_bins + 16> bits_;
+    std::bitset<bin_count> bits_;
 };
 
 /// How many leading bits a sum must lose to be `nearly_cancelled`.
 inline constexpr int cancelled_bits = 8;
+
+/// The stored elements that fill the unit's deepest instruction, whichever one the request uses.
+inline std::size_t full_instruction_depth(Request request) {
+    request.instruction_k = 0;
+    return Problem(request).instruction_depth;
+}
 
 /// A bin counts as possible unless a bound rules it out.
 BinSet possible_bins(const Problem& problem);

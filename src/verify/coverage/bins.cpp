@@ -1,12 +1,10 @@
-#include <tcgen05/coverage.h>
+#include "verify/coverage/bins.h"
 
 #include <array>
-#include <string_view>
 
 #include "core/support/text.h"
-#include "verify/generate/bins.h"
 
-namespace tcgen05 {
+namespace tcgen05::generate {
 namespace {
 
 struct BinText {
@@ -15,7 +13,7 @@ struct BinText {
 };
 
 // In the order of `Bin`.
-constexpr std::array<BinText, generate::named_bins> bin_texts{{
+constexpr std::array<BinText, named_bins> bin_texts{{
     {"edge_kept", "a term's top bit is the window's last"},
     {"edge_lost", "a term's top bit is the first below the window"},
     {"partly_cut", "a term keeps some bits and loses others"},
@@ -55,35 +53,26 @@ constexpr std::array<BinText, generate::named_bins> bin_texts{{
 
 }  // namespace
 
-CornerCoverage::CornerCoverage(const Generator& generator)
-    : operation_(generator.config().operation) {
-    const GeneratorConfig& config = generator.config();
-    Request shape;
-    shape.operation = config.operation;
-    shape.target = config.target;
-    shape.datapath = config.datapath;
-    shape.a.columns = stored_k(config.operation, config.k);
-    const generate::BinSet possible = generate::possible_bins(Problem(shape));
-
-    for (const BinText& text : bin_texts) {
-        bins_.push_back({std::string(text.name), std::string(text.meaning)});
-    }
-    for (const char digit : std::string_view("0123456789abcdef")) {
-        bins_.push_back({concat("nibble_", digit), "in the row's metadata"});
-    }
-    for (std::size_t i = 0; i < bins_.size(); ++i) bins_[i].possible = possible.has(i);
+const std::vector<CornerCoverage::Bin>& bin_table() {
+    static const std::vector<CornerCoverage::Bin> table = [] {
+        std::vector<CornerCoverage::Bin> bins;
+        bins.reserve(bin_count);
+        for (const BinText& text : bin_texts) {
+            bins.push_back({std::string(text.name), std::string(text.meaning)});
+        }
+        for (const char digit : std::string_view("0123456789abcdef")) {
+            bins.push_back({concat("nibble_", digit), "in the row's metadata"});
+        }
+        bins.push_back({"full_depth", "K fills the deepest instruction"});
+        return bins;
+    }();
+    return table;
 }
 
-void CornerCoverage::add(const TestVector& vector, std::size_t row, std::size_t column) {
-    if (vector.operation != operation_) {
-        fail(ErrorCode::operation, "the vector is for ", name(vector.operation),
-             ", but this coverage is for ", name(operation_));
-    }
-    const generate::BinSet reached = generate::reached_bins(vector.request(), row, column);
-    for (std::size_t i = 0; i < bins_.size(); ++i) {
-        if (reached.has(i)) ++bins_[i].words;
-    }
-    ++words_;
+std::size_t bin_index(std::string_view name) {
+    const std::vector<CornerCoverage::Bin>& table = bin_table();
+    return static_cast<std::size_t>(find_by_name(table, name, ErrorCode::value, "bin") -
+                                    table.begin());
 }
 
-}  // namespace tcgen05
+}  // namespace tcgen05::generate
