@@ -25,6 +25,7 @@ struct LadderKernel {
     std::uint32_t row_bytes = std::min(depth, 128U);  ///< Of TMA's boxes.
     std::string operation = "bf16";                   ///< Or `e4m3`.
     bool rereads_first_stage = false;
+    RunOptions options{};
 
     /// A and B have rows of `k_bytes`, and D is bf16.
     Report run(const void* a, const void* b, void* d, std::uint32_t m, std::uint32_t n,
@@ -57,7 +58,7 @@ struct LadderKernel {
                                           n / tile_n, tiles, style == Style::one_warp ? 0U : 1U}) {
             shape.arguments.push_back(argument(value));
         }
-        return launch(program(), shape, memory, config);
+        return launch(program(), shape, memory, config, options);
     }
 
     /// On zeros, with no arithmetic.
