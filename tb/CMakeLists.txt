@@ -83,4 +83,5 @@ if(NOT TCGEN05_SANITIZE)
     add_subdirectory(gpu/nvidia_tools)
     add_subdirectory(cudart)  # After the line above, which fetches CUTLASS.
     add_subdirectory(package)
+    add_subdirectory(synthesis)
 endif()

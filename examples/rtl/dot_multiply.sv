@@ -18,7 +18,8 @@ module dot_multiply
 
   function automatic number_t operand(format_t format, logic [31:0] word);
     number_t number = unpack(format, word, OPERAND_BITS);
-    if (bug == FLUSHED_OPERANDS && kind != KIND_I8 && !number.magnitude[POINT]) number.magnitude = 0;
+    if (bug == FLUSHED_OPERANDS && kind != KIND_I8 && !number.magnitude[POINT])
+      number.magnitude = 0;
     return number;
   endfunction
 

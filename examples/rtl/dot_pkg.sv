@@ -76,8 +76,9 @@ package dot_pkg;
     logic [31:0] bits = word >> format.dropped_bits;
     logic [7:0] largest_field = ~(8'hff << format.exponent_bits);
     logic [7:0] field = 8'(bits >> format.fraction_bits) & largest_field;
-    logic [POINT-1:0] ones = '1 << (POINT - longest) & '1 << (5'(POINT) - format.fraction_bits);
-    logic [POINT-1:0] fraction = POINT'(bits << (5'(POINT) - format.fraction_bits)) & ones;
+    logic [4:0] to_point = 5'(POINT) - format.fraction_bits;
+    logic [POINT-1:0] ones = ('1 << to_point) & ('1 << (POINT - longest));
+    logic [POINT-1:0] fraction = POINT'(bits << to_point) & ones;
     // Without a fraction, a format has no subnormals and no zero.
     logic subnormal = field == 0 && format.fraction_bits != 0;
     number_t number;
@@ -106,7 +107,8 @@ package dot_pkg;
     logic [2*OPERAND_BITS+1:0] significand = a_significand * b_significand;
     number_t product;
 
-    product.nan = a.nan || b.nan || a.infinite && b.magnitude == 0 || b.infinite && a.magnitude == 0;
+    product.nan = a.nan || b.nan
+               || a.infinite && b.magnitude == 0 || b.infinite && a.magnitude == 0;
     product.infinite = a.infinite || b.infinite;
     product.negative = a.negative ^ b.negative;
     product.exponent = a.exponent + b.exponent;
@@ -128,7 +130,7 @@ package dot_pkg;
     HIGH_EMIN        = 6,   // Exponent: Emin is D's smallest exponent (min_exponent=-126 or -14)
     NARROW_WINDOW    = 7,   // Align: the window is a bit short (fraction_bits=F-1)
     STUCK_BIT        = 8,   // Align: term 3 loses the lowest of its aligned bits
-    NARROW_ADDER     = 9,   // Add: the sum wraps (accumulator_bits=29)
+    NARROW_ADDER     = 9,   // Add: a floating-point sum wraps (accumulator_bits=29)
     F32_TO_NEAREST   = 10,  // Round: an f32 D is rounded as an f16 is (rounding=nearest_even)
     OTHER_NAN        = 11,  // Round: NaN has one fraction bit (nan_word=7fc00000)
     NO_LOWER_LIMIT   = 12   // Round: a saturating integer sum wraps below -2^31

@@ -1,6 +1,6 @@
 // One word of D for one tcgen05.mma instruction, in any of its 182 operations: a row of A times a
 // column of B, plus C. It takes a word in every cycle, in any mix of operations, and answers six
-// cycles later. It follows docs/arithmetic.md, and says nothing about how NVIDIA's circuit is built.
+// cycles later. It follows docs/arithmetic.md, and says nothing about NVIDIA's circuit.
 //
 // Element k of A or B is bits W k + W - 1 to W k of its port:
 //
@@ -11,13 +11,13 @@
 //   mxf4, mxf4nvf4          4  64                                128             16
 //
 // Where W is 8, an fp6 or fp4 word is in the low bits. Data bits that an operation has no use for
-// are ignored. For a shorter K, fill A and B with zeros, and give them finite scales. For a longer one,
-// pass each instruction's D to the next as its C. An operation that does not exist, or an illegal
-// nibble, gives a meaningless word.
+// are ignored. For a shorter K, fill A and B with zeros, and give them finite scales. For a longer
+// one, pass each instruction's D to the next as its C. An operation that does not exist, or an
+// illegal nibble, gives a meaningless word.
 module dot_unit
   import dot_pkg::*;
 #(
-    parameter int F = 25,  // The window's fraction bits, for products
+    parameter int F = 25,  // The window's fraction bits for products, 1 to 48
     parameter int GROUP_F = 35,  // The same for the groups of mxf4 and mxf4nvf4
     parameter bit PLANT_BUGS = 0  // Without this, `bug` is ignored and costs no gates
 ) (
@@ -104,7 +104,8 @@ module dot_unit
       .scale_a(scale_a1), .scale_b(scale_b1), .scales
   );
   dot_multiply multiplier (
-      .bug(control1.bug), .kind(kind1), .a_type(a_type1), .b_type(b_type1), .a(a1), .b(b1), .products
+      .bug(control1.bug), .kind(kind1), .a_type(a_type1), .b_type(b_type1),
+      .a(a1), .b(b1), .products
   );
   dot_groups group (.bug(control1.bug), .a(a1), .b(b1), .scales, .groups, .counts(group_counts));
   dot_terms gather (
@@ -140,7 +141,8 @@ module dot_unit
   logic [TERMS-1:0] negative, negative4;
 
   dot_align #(.WINDOW(WINDOW)) align (
-      .bug(control3.bug), .d_type(control3.d_type), .terms(terms3), .unit(unit3), .aligned, .negative
+      .bug(control3.bug), .d_type(control3.d_type), .terms(terms3), .unit(unit3),
+      .aligned, .negative
   );
 
   always_ff @(posedge clk) begin
