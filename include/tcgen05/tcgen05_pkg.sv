@@ -331,6 +331,8 @@ package tcgen05_pkg;
   // The bins of one operation, target and datapath. `with` leaves out those that cannot occur. It
   // is ignored by Verilator 5.052, which therefore counts them as missed.
   /* verilator lint_off COVERIGN */
+  /* verilator lint_off UNDRIVEN */
+  /* verilator lint_off VARHIDDEN */
   class tcgen05_corners;
     localparam int unsigned BINS = 52;
 
@@ -385,6 +387,8 @@ package tcgen05_pkg;
       end
     endfunction
   endclass
+  /* verilator lint_on VARHIDDEN */
+  /* verilator lint_on UNDRIVEN */
   /* verilator lint_on COVERIGN */
 `endif
 

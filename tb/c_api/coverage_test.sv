@@ -54,8 +54,11 @@ module coverage_test;
     require(shallow.merge(deep), "merge");
     require(shallow.passed(), shallow.report());
 `ifdef TCGEN05_COVERGROUP
-    $display("Covergroup: %0.2f",
-             shallow.corners["i8.u8.u8.s32 on sm_100 tcgen05"].group.get_inst_coverage());
+    begin  // Its own samples reached two of the three bins, and the merge adds none.
+      real percent;
+      percent = shallow.corners["i8.u8.u8.s32 on sm_100 tcgen05"].group.get_inst_coverage();
+      require(percent > 0 && percent < 67, "the covergroup's figure");
+    end
 `endif
 
     shallow.close();

@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-"$1" --binary --coverage-user +define+TCGEN05_COVERGROUP --top-module coverage_test \
+"$1" --binary -Wall --coverage-user +define+TCGEN05_COVERGROUP --top-module coverage_test \
     "$here/../../include/tcgen05/tcgen05_pkg.sv" "$here/coverage_test.sv" \
     -MAKEFLAGS "CXX=$3 LINK=$3 AR=ar OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0" \
     -LDFLAGS "$2 -Wl,-rpath,$(dirname "$2")" >build.log 2>&1 || { cat build.log && exit 1; }

@@ -110,7 +110,8 @@ TEST(UserCoverage, NeedsAFullInstruction) {
 
 TEST(UserCoverage, ExpectsWhatAShiftedCCanReach) {
     // No f16 product and no f32 C has an exponent below -126, but C x 2^-15 goes below Emin = -133.
-    TestVector vector = sum_of("f16", {0}, -0x1p-149);
+    // -2^-155 is then inside the window, and too small for an f32.
+    TestVector vector = sum_of("f16", {0}, -0x1p-140);
     const auto bins = [&] { return coverage_of({vector}).report().operations.at(0); };
     for (const CornerCoverage::Bin& bin : bins().bins) EXPECT_NE(bin.name, "floor");
     vector.c_shift = 15;
