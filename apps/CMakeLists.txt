@@ -51,6 +51,7 @@ add_executable(tcgen05_cli
     golden_folder.cpp
     main.cpp
     simulator_results.cpp
+    stream_report.cpp
     validation_report.cpp)
 tcgen05_own_target(tcgen05_cli)
 set_target_properties(tcgen05_cli PROPERTIES OUTPUT_NAME tcgen05 INSTALL_RPATH_USE_LINK_PATH ON

@@ -38,6 +38,7 @@ add_library(tcgen05_io STATIC
     ../verify/coverage/saved_run.cpp
     ../verify/memh.cpp
     ../verify/result_check.cpp
+    ../verify/stream_validation.cpp
     ../verify/validation.cpp
     ../verify/vector_folder.cpp
     ../verify/diagnosis_json.cpp

@@ -11,6 +11,7 @@
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
 #include "io/json_lines.h"
+#include "io/stream_format.h"
 #include "io/vector_format.h"
 
 namespace tcgen05::io {
@@ -19,7 +20,13 @@ namespace {
 constexpr int any_size = std::numeric_limits<int>::max();
 
 VectorHeader read_header(JsonFields& fields) {
-    if (lower_case(fields.text("format").value_or("")) != vector_format_name) {
+    const std::string format = lower_case(fields.text("format").value_or(""));
+    if (format == stream_format_name) {
+        fail(ErrorCode::file,
+             "this is a stream of instructions, not a vector file: only `tcgen05 validate` replays "
+             "one, without --results");
+    }
+    if (format != vector_format_name) {
         fail(ErrorCode::file, "not a vector file: its first line must be a header with ",
              R"("format": ")", vector_format_name, '"');
     }

@@ -7,14 +7,17 @@
 
 namespace tcgen05::io {
 
+inline Json to_json(const LetThrough& counts) {
+    return Json::object({{"any_nan", counts.any_nan},
+                         {"either_zero", counts.either_zero},
+                         {"ulps", counts.ulps},
+                         {"waived", counts.waived},
+                         {"total", counts.total()}});
+}
+
 /// Adds `let_through` and `causes` to a report.
 inline void add_judgement(Json& report, const Judge& judge) {
-    const LetThrough& counts = judge.let_through();
-    report.set("let_through", Json::object({{"any_nan", counts.any_nan},
-                                            {"either_zero", counts.either_zero},
-                                            {"ulps", counts.ulps},
-                                            {"waived", counts.waived},
-                                            {"total", counts.total()}}));
+    report.set("let_through", to_json(judge.let_through()));
     Json causes = Json::array();
     for (const CauseCount& group : judge.causes()) {
         causes.append(Json::object({{"name", group.name},

@@ -7,6 +7,7 @@ tcgen05_add_tests(apps_tests
             sweep_command_test.cpp workloads_command_test.cpp front_end_commands_test.cpp
             calibrate_command_test.cpp sweep_error_test.cpp sweep_workloads_test.cpp
             coverage_command_test.cpp policy_command_test.cpp
+            validate_stream_test.cpp
             $<$<TARGET_EXISTS:tcgen05::tlm>:simulation_test.cpp>
     LIBRARIES GTest::gtest_main tcgen05_golden tcgen05_simulation tcgen05_sweep
               nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 #include <tcgen05/gemm.h>
 #include <tcgen05/io/config.h>
 #include <tcgen05/io/coverage.h>
+#include <tcgen05/io/streams.h>
 #include <tcgen05/io/vectors.h>
 
 #include "fuzz/common.h"
@@ -16,6 +17,7 @@
 #include "sweep/transformer_gemms.h"
 #include "sweep/workload_table.h"
 #include "verify/memh.h"
+#include "verify/stream_validation.h"
 
 namespace tcgen05::fuzz {
 namespace {
@@ -41,6 +43,37 @@ std::size_t replay_and_copy(const std::filesystem::path& from, const std::filesy
 bool run_vectors(std::string_view input, const Scratch& scratch) {
     const std::size_t mismatches = replay_and_copy(scratch.write("input", input), scratch / "one");
     insist(surely([&] { return replay_and_copy(scratch / "one", scratch / "two"); }) == mismatches,
+           "a copy has the same mismatches");
+    return mismatches == 0;
+}
+
+void copy_stream(const std::filesystem::path& from, const std::filesystem::path& to) {
+    io::StreamReader reader(from);
+    const io::StreamHeader& header = reader.header();
+    io::StreamWriter writer(to, header.origin, header.source);
+    surely([&] { writer.begin(header.config, header.sms); });
+    while (const std::optional<isa::StreamRecord> record = reader.next()) {
+        surely([&] { writer.write(*record); });
+    }
+    surely([&] { writer.commit(); });
+}
+
+std::uint64_t stream_mismatches(const std::filesystem::path& file) {
+    io::StreamReader reader(file);
+    isa::Lockstep model(reader.header().config, reader.header().sms, {"", 1});
+    io::StreamValidation validation;
+    validation.policy.ulps = 1;
+    validation.add_file(file, reader, model, [] {});
+    return validation.mismatches;
+}
+
+bool run_stream(std::string_view input, const Scratch& scratch) {
+    copy_stream(scratch.write("input", input), scratch / "one");
+    surely([&] { copy_stream(scratch / "one", scratch / "two"); });
+    insist(tb::read_file(scratch / "one") == tb::read_file(scratch / "two"),
+           "a copy of a copy is the same");
+    const std::uint64_t mismatches = stream_mismatches(scratch / "input");
+    insist(surely([&] { return stream_mismatches(scratch / "one"); }) == mismatches,
            "a copy has the same mismatches");
     return mismatches == 0;
 }
@@ -180,6 +213,7 @@ std::vector<FuzzTarget> fuzz_targets() {
             {"npy", run_npy},
             {"pto", run_pto},
             {"ptx", run_ptx},
+            {"stream", run_stream},
             {"sweep", run_sweep},
             {"transformer", run_transformer},
             {"vectors", run_vectors},

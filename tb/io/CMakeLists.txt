@@ -6,7 +6,7 @@ target_link_libraries(tcgen05_golden PUBLIC tcgen05::io)
 
 tcgen05_add_tests(io_tests
     SOURCES config_test.cpp datapath_json_test.cpp presets_test.cpp golden_test.cpp npy_test.cpp
-            statistics_test.cpp vector_reader_test.cpp writing_test.cpp
+            statistics_test.cpp stream_file_test.cpp vector_reader_test.cpp writing_test.cpp
     LIBRARIES tcgen05_golden GTest::gtest_main)
 
 if(TCGEN05_APPS AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
