@@ -28,8 +28,8 @@ module dot_multiply
       logic [31:0] a_word, b_word;
       {a_word, b_word} = 0;
       case (kind)
-        KIND_TF32: if (k < 8) {a_word, b_word} = {a[8'(32*k)+:32], b[8'(32*k)+:32]};
-        KIND_F16: if (k < 16) {a_word, b_word} = {32'(a[8'(16*k)+:16]), 32'(b[8'(16*k)+:16])};
+        KIND_TF32: if (k < 8) {a_word, b_word} = {a[k%8*32+:32], b[k%8*32+:32]};
+        KIND_F16: if (k < 16) {a_word, b_word} = {32'(a[k%16*16+:16]), 32'(b[k%16*16+:16])};
         KIND_F8F6F4, KIND_MXF8F6F4, KIND_I8: {a_word, b_word} = {32'(a[8*k+:8]), 32'(b[8*k+:8])};
         default: ;
       endcase

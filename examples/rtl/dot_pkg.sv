@@ -73,6 +73,7 @@ package dot_pkg;
 
   // The caller's formats have at most `longest` fraction bits. That constant spares gates.
   function automatic number_t unpack(format_t format, logic [31:0] word, int longest);
+    /*verilator no_inline_task*/
     logic [31:0] bits = word >> format.dropped_bits;
     logic [7:0] largest_field = ~(8'hff << format.exponent_bits);
     logic [7:0] field = 8'(bits >> format.fraction_bits) & largest_field;
@@ -102,6 +103,7 @@ package dot_pkg;
 
   // The exact product of two operands or two scales.
   function automatic number_t multiply(number_t a, number_t b);
+    /*verilator no_inline_task*/
     logic [OPERAND_BITS:0] a_significand = a.magnitude[POINT-:OPERAND_BITS+1];
     logic [OPERAND_BITS:0] b_significand = b.magnitude[POINT-:OPERAND_BITS+1];
     logic [2*OPERAND_BITS+1:0] significand = a_significand * b_significand;
