@@ -161,7 +161,7 @@ StreamHeader read_stream_header(const JsonLines& lines) {
     }
     JsonFields fields(lines.header());
     read_preamble(fields, stream_format_name, stream_format_version);
-    if (!read_version(fields, stream_format_version)) {
+    if (!fields.contains("version") || fields.is_null("version")) {
         fail(ErrorCode::file, R"(key "version" is missing)");
     }
     StreamHeader header;
