@@ -23,7 +23,7 @@ bench_with = @if $(BENCH_PYTHON) -c 'import $(1)' 2>/dev/null; then \
 folders = $(wildcard apps examples hardware_validation include models python src tb)
 sources = $(shell find $(folders) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu*')
 
-.PHONY: build bench cosim demo fuzz install linux platform test test-full sanitize \
+.PHONY: build bench cosim rtl-golden demo fuzz install linux platform test test-full sanitize \
 	lint check-format tidy analyse format test-builds check-includes venv ruff mypy lint-rtl clean \
 	help configure
 # Packages must be there before CMake looks for them. Each recipe is parallel in itself.
@@ -57,6 +57,10 @@ cosim: packages-build packages-cosim tool-verilator venv configure ## Check the 
 	$(ctest) full --tests-regex '^(Cosim|SlowUvm)'
 	@cat build/left_out.txt
 
+rtl-golden: packages-build packages-cosim configure ## Replay the golden set through the reference RTL
+	$(cmake_build) default --target rtl_golden
+	@build/tb/bin/rtl_golden
+
 test: packages-build venv build ## Run the tests
 	$(ctest) default
 
@@ -89,9 +93,9 @@ check-includes:
 	python3 cmake/check_includes.py
 
 lint-rtl: packages-cosim
-	verilator --lint-only -Wall -y tb/rtl dot_choice.sv
-	verilator --lint-only -Wall --timing -y tb/rtl --top-module dot_testbench \
-		include/tcgen05/tcgen05_pkg.sv dot_testbench.sv
+	verilator --lint-only -Wall -y examples/rtl dot_pkg.sv dot_unit.sv
+	verilator --lint-only -Wall --timing -y examples/rtl --top-module dot_testbench \
+		include/tcgen05/tcgen05_pkg.sv dot_pkg.sv tb/rtl/dot_testbench.sv
 
 ruff: venv
 	$(python) -m ruff check .

@@ -27,6 +27,7 @@ PRELUDE = """#undef NDEBUG
 #include <gtest/gtest.h>
 #include <tcgen05/io/vectors.h>
 #include <tcgen05/models/initiator.h>
+struct Vunit { unsigned clk, rst, start, a[8], b[8], c, done, d; void eval() {} };
 """
 
 
