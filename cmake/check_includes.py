@@ -19,7 +19,7 @@ LAYERS = {
     "io": "io/(?!coverage|mlir)",
     "verify": r"(checker|(io/)?coverage|diagnose|explain|generate|generate_stream|judge|rtl)\.h",
     "frontends": r"(isa/(lowering|pto|tosa)|io/mlir)\.h",
-    "c_api": r"(c|tcgen05)\.h",
+    "c_api": r"(c|c_lockstep|tcgen05)\.h",
 }
 # No front end does tensor-core arithmetic of its own.
 ARITHMETIC = re.compile(r"core/(kernels/|arithmetic/(reference|adder|sums)\.h)")

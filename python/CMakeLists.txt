@@ -37,6 +37,7 @@ nanobind_add_module(tcgen05_extension NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
     bindings/diagnose.cpp
     bindings/generate.cpp
     bindings/launch.cpp
+    bindings/lockstep.cpp
     bindings/products.cpp
     bindings/pto.cpp
     bindings/quantise.cpp

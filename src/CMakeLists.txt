@@ -131,6 +131,7 @@ add_library(tcgen05_core STATIC
     verify/checker.cpp
     verify/judge.cpp
     verify/rtl_executor.cpp
+    verify/lockstep_driver.cpp
     verify/coverage/bins.cpp
     verify/coverage/corner_coverage.cpp
     verify/coverage/coverage.cpp

@@ -14,6 +14,7 @@ void bind_coverage(nb::module_& module);
 void bind_diagnose(nb::module_& module);
 void bind_generator(nb::module_& module);
 void bind_launch(nb::module_& module);
+void bind_lockstep(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_pto(nb::module_& module);
 void bind_quantise(nb::module_& module);

@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
     tcgen05::python::bind_diagnose(module);
     tcgen05::python::bind_generator(module);
     tcgen05::python::bind_launch(module);
+    tcgen05::python::bind_lockstep(module);
     tcgen05::python::bind_quantise(module);
     tcgen05::python::bind_products(module);
     tcgen05::python::bind_coverage(module);

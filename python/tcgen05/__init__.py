@@ -29,16 +29,19 @@ __all__ = [
     "KernelError",
     "KernelReport",
     "LetThrough",
+    "Lockstep",
     "Losses",
     "NamedDatapath",
     "NearbyRule",
     "Operation",
     "OperationCoverage",
+    "Outcome",
     "Quantised",
     "SmStatistics",
     "SparseMatrix",
     "Standing",
     "Step",
+    "StreamRecord",
     "Target",
     "TensorMap",
     "Term",
@@ -80,7 +83,7 @@ __all__ = [
 _SUBMODULES = ("pto", "torch", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
-    "named check quantise coverage"
+    "named check quantise coverage lockstep"
 )
 
 if _TYPE_CHECKING:
@@ -96,6 +99,7 @@ if _TYPE_CHECKING:
     from ._generate import Vector, generate
     from ._launch import KernelError, KernelReport, SmStatistics, TensorMap, launch
     from ._layouts import deinterleave_scales, interleave_scales, pack, unpack
+    from ._lockstep import Lockstep, Outcome, StreamRecord
     from ._named import NamedDatapath, Standing, named_datapaths, standing
     from ._numbers import Comparison, LetThrough, compare, decode, encode
     from ._operations import (

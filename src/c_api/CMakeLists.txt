@@ -1,4 +1,5 @@
-add_library(tcgen05_c SHARED arithmetic.cpp boundary.cpp coverage.cpp dpi.cpp results.cpp)
+add_library(tcgen05_c SHARED arithmetic.cpp boundary.cpp coverage.cpp dpi.cpp files.cpp
+            lockstep.cpp lockstep_dpi.cpp results.cpp)
 add_library(tcgen05::c ALIAS tcgen05_c)
 tcgen05_own_target(tcgen05_c)
 target_include_directories(tcgen05_c

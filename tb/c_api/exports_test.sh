@@ -1,10 +1,11 @@
 #!/bin/sh
 # Usage: exports_test.sh LIBRARY
-# It must export what the C header declares and the SystemVerilog package imports, and nothing else.
+# It must export what the C headers declare and the SystemVerilog packages import, and nothing else.
 set -eu
 include=$(dirname "$0")/../../include/tcgen05
 
-declared=$({ grep -v '^ */\?\*' "$include/c.h" && grep 'import "DPI-C"' "$include/tcgen05_pkg.sv"; } |
+declared=$({ grep -hv '^ */\?\*' "$include/c.h" "$include/c_lockstep.h" &&
+    grep -h 'import "DPI-C"' "$include"/*.sv; } |
     grep -o 'tcgen05_[a-z0-9_]*(' | tr -d '(' | sort)
 exported=$(nm --dynamic --defined-only "$1" | awk '{ print $3 }' | sort)
 if [ -z "$declared" ] || [ "$declared" != "$exported" ]; then

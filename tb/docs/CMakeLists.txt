@@ -34,8 +34,10 @@ add_test(NAME Docs.c_program COMMAND c_docs)
 if(verilator_FOUND AND TARGET tcgen05_cli AND CMAKE_SYSTEM_NAME STREQUAL Linux)
     set(c_api ${PROJECT_SOURCE_DIR}/tb/c_api)
     add_executable(sv_package_test)
-    tcgen05_verilate(sv_package_test TOP_MODULE package_test PREFIX Vpackage_test
-        SOURCES ${blocks}.sv ${c_api}/coverage_test.sv ${c_api}/package_test.sv
+    tcgen05_verilate(sv_package_test TOP_MODULE both_packages PREFIX Vpackage_test
+        SOURCES ${PROJECT_SOURCE_DIR}/include/tcgen05/tcgen05_lockstep_pkg.sv ${blocks}.sv
+                ${c_api}/coverage_test.sv ${c_api}/lockstep_test.sv ${c_api}/package_test.sv
+                ${c_api}/both_packages.sv
         VERILATOR_ARGS --main --assert)
     tcgen05_unoptimised(sv_package_test)
     set_target_properties(sv_package_test PROPERTIES

@@ -192,7 +192,7 @@ static_runtime() {
 verilator_command() {
     install_and_move
     export PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig
-    cat "$BUILD/tb/c_api/docs.sv" >testbench.sv
+    sed -n '/^```systemverilog/,/^```$/{/^```/!p}' "$root/docs/c.md" >testbench.sv
     echo 'module testbench; open_arrays a(); scoreboard s(); initial $finish; endmodule' >>testbench.sv
     sed -n '/^## Simulators/,/^```$/p' "$root/docs/c.md" | sed '1,/^```sh/d; $d' >commands
     prints "fraction_bits" bash -e commands
