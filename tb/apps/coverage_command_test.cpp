@@ -77,6 +77,8 @@ TEST_F(CoverageCommand, RefusesWhatItCannotUse) {
     expect_refusal({"coverage", "deep.jsonl", "--out", "deep.jsonl"}, "deep.jsonl");
     expect_refusal({"coverage", "deep.jsonl", "bad.jsonl", "--out", "run.json"}, "bad.jsonl:2");
     EXPECT_EQ(scratch_.entries(), 3);
+    scratch_.write("headless.jsonl", "{}\n{}\n");
+    expect_refusal({"coverage", "headless.jsonl"}, "its first line must be a header");
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ module coverage_test;
 `endif
 
     shallow.close();
-    require(!shallow.passed() && shallow.message() != "", "a closed coverage");
+    require(!shallow.passed(), "a closed coverage");
+    require(shallow.message() == "the coverage is closed", shallow.message());
     deep.close();
     u8.close();
     wrong.close();

@@ -136,7 +136,7 @@ void add_saved_run(std::string_view text, Coverage& coverage) {
     fields.reject_unknown_keys();
 }
 
-/// By its first line. A pipe cannot be read twice, so it is taken for one.
+/// By its first line, or else by its name. A pipe cannot be read twice, so it is taken for one.
 bool is_vector_file(const std::filesystem::path& path) {
     if (is_stream(path)) return true;
     InputFile file(path);
@@ -146,7 +146,10 @@ bool is_vector_file(const std::filesystem::path& path) {
                line.find_first_not_of(" \t") == std::string::npos) {
         }
     });
-    return lower_case(line).find(vector_format_name) != std::string::npos;
+    line = lower_case(line);
+    if (line.find(vector_format_name) != std::string::npos) return true;
+    return line.find(coverage_format_name) == std::string::npos &&
+           lower_case(path.extension().string()) == ".jsonl";
 }
 
 }  // namespace
