@@ -80,13 +80,14 @@ __all__ = [
     "unpack",
 ]
 
-_SUBMODULES = ("pto", "torch", "tosa", "triton")
+_SUBMODULES = ("cocotb", "pto", "torch", "tosa", "triton")
 _PARTS = (
     "operations config timing layouts numbers products sparse explain generate diagnose launch "
     "named check quantise coverage lockstep"
 )
 
 if _TYPE_CHECKING:
+    from . import cocotb as cocotb
     from . import pto as pto
     from . import torch as torch
     from . import tosa as tosa
