@@ -32,6 +32,9 @@ if(UNIX)
     add_test(NAME Setup.InstallsOnlyWhatIsMissing
              COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/install_packages_test.sh
                      ${PROJECT_SOURCE_DIR}/cmake/install_packages.sh)
+    add_test(NAME Setup.FindsOnlyANewEnoughTool
+             COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/new_tool_test.sh
+                     ${PROJECT_SOURCE_DIR}/cmake/new_tool.sh)
 endif()
 
 include(tcgen05_verilator)
@@ -71,6 +74,9 @@ if(TCGEN05_APPS)
 endif()
 if(TARGET tcgen05_python)
     add_subdirectory(python)
+endif()
+if(TARGET tb_cosim)
+    add_subdirectory(components)
 endif()
 add_subdirectory(docs)
 if(IS_DIRECTORY "$ENV{TCGEN05_EXTRA_DATA}")
