@@ -39,5 +39,5 @@ add_dependencies(tb_cosim dot_testbench rtl_golden)
 
 # Other parameters need another build, which only the slow tests pay for.
 add_test(NAME SlowCosimDpi.MatchesOtherWindows COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/other_windows.sh
-         ${VERILATOR_ROOT}/bin/verilator ${PROJECT_SOURCE_DIR} $<TARGET_FILE:tcgen05_c>)
+         ${VERILATOR_BIN} ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} $<TARGET_FILE_DIR:tcgen05_c>)
 set_tests_properties(SlowCosimDpi.MatchesOtherWindows PROPERTIES TIMEOUT 600)

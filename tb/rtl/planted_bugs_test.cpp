@@ -54,7 +54,7 @@ std::map<std::string, int> bug_numbers() {
 }
 
 class CosimSystemC : public Simulation {
-protected:
+public:
     /// Sends generated vectors to a unit with the bug, which the scoreboard must catch. They come
     /// back with the unit's words in D.
     std::vector<TestVector> expect_caught(const PlantedBug& bug) {
