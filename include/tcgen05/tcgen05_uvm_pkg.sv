@@ -299,9 +299,9 @@ package tcgen05_uvm_pkg;
 
     virtual function void check_phase(uvm_phase phase);
       // The report ends with a verdict of its own, which counts only if coverage is required.
-      `uvm_info("tcgen05/coverage",
-                coverage.report(settings.waive_coverage, settings.require_coverage),
-                settings.require_coverage == "" ? UVM_HIGH : UVM_LOW)
+      if (settings.require_coverage != "")
+        `uvm_info("tcgen05/coverage",
+                  coverage.report(settings.waive_coverage, settings.require_coverage), UVM_LOW)
       if (settings.coverage_file != "")
         if (!coverage.save(settings.coverage_file))
           `uvm_error("tcgen05/coverage", coverage.message())
