@@ -129,6 +129,28 @@ void threaded(Digest& digest) {
     for (std::future<std::uint64_t>& caller : callers) digest.add_word(caller.get());
 }
 
+/// Large enough for two threads to share the packed B, with two blocks of k. The reference would be
+/// too slow here, so one thread gives the words to expect.
+void shared_b(Digest& digest) {
+    const std::string engine(engines().front());
+    for (const char* operation : {"mxfp4", "s8"}) {
+        Operands operands =
+            random_operands(parse_operation(operation), 256, 256, 1088, Data::normal, 1);
+        // So that the threads also pack for the second kernel as they go.
+        for (std::size_t row = 0; row < operands.scale_a.rows(); row += 32) {
+            operands.scale_a.set(row, 0, encode(Format::ue8m0, 0x1p-20));
+        }
+        mma(operands.request(), {engine, 1});
+        const std::vector<std::uint32_t> expected = words_of(operands.d);
+        Matrix d(operands.operation.d_type, operands.d.rows(), operands.d.columns());
+        Request request = operands.request();
+        request.d = d;
+        mma(request, {engine, 2});
+        if (words_of(d) != expected) fail(ErrorCode::value, "sharing B changes ", operation);
+        digest.add_matrix(d);
+    }
+}
+
 void quantised_gemms(Digest& digest) {
     constexpr std::size_t m = 384;
     constexpr std::size_t n = 32;
@@ -199,8 +221,8 @@ struct Part {
 void print_digests() {
     for (const Part part :
          {Part{"golden", golden}, Part{"operations", every_operation}, Part{"stimulus", stimulus},
-          Part{"threads", threaded}, Part{"gemm", quantised_gemms}, Part{"timing", times},
-          Part{"front-ends", front_ends}}) {
+          Part{"threads", threaded}, Part{"shared-b", shared_b}, Part{"gemm", quantised_gemms},
+          Part{"timing", times}, Part{"front-ends", front_ends}}) {
         Digest digest;
         part.compute(digest);
         std::cout << std::hex << digest.value() << ' ' << part.name << '\n';

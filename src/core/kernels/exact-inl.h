@@ -19,6 +19,12 @@
 // The result is then dot x U + C, rounded toward zero: one fused multiply-add, or without those an
 // exact multiplication and an addition. The limit on units and tops keeps it from being tiny or
 // huge.
+//
+// Conditions 2 and 3 need not look at every sum in every step. A row carries a `grain`, below which
+// none of its sums has a bit, and a `bound`, which none exceeds. A step adds a multiple of U that
+// is at most the product of the lines' norms, and cutting and rounding only make a sum coarser and
+// smaller. So the grain falls at most to the least U, and the bound grows at most by that product.
+// The sums are read again when these two prove too little, or another kernel has changed them.
 #if defined(TCGEN05_KERNELS_EXACT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TCGEN05_KERNELS_EXACT_INL_H
 #undef TCGEN05_KERNELS_EXACT_INL_H
@@ -48,7 +54,8 @@ public:
         const bool has_whole_blocks =
             problem.scale_format == nullptr ||
             (depth % problem.scale_block == 0 && depth / problem.scale_block <= most_blocks);
-        // A ue4m3 scale hides an element's own exponent, which only a group does without.
+        // An element's exponent cannot be read from its product with a ue4m3 scale. Groups do not
+        // need it.
         const bool has_exponents =
             path.group_size > 1 || problem.request.operation.scale_type != Format::ue4m3;
         return has_exponents && problem.a_format.bits <= 6 && problem.b_format.bits <= 6 &&
@@ -103,8 +110,8 @@ public:
         return unfit == 0;
     }
 
-    /// Returns those of `rows` that it has done. `continued` are those that it did in the step
-    /// before.
+    /// Returns those of `rows` that it has done. `continued` are those that it did in this tile's
+    /// step before, and so have a grain and a bound.
     RowSet step(std::size_t a_slot, std::size_t b_slot, RowSet rows, RowSet continued,
                 std::uint32_t* tile) {
         const Packed packed{a_.at(a_slot * line_words_ * tile_rows),
@@ -180,7 +187,7 @@ private:
         load_words(part(scales, lines, blocks).transposed(), scales_.at(), blocks_, width);
     }
 
-    /// Packs `width` lines from `words_` and `scales_`, as their pairs, their units and their tops.
+    /// Packs `width` lines from `words_` and `scales_`, as their pairs and their `Field`s.
     /// Returns a bit for each line that breaks condition 1 or 4, or is out of range.
     std::uint64_t pack(const FormatInfo& format, std::size_t width, std::uint32_t* out) const {
         std::uint64_t unfit = 0;
@@ -280,9 +287,7 @@ private:
         for (rows &= doubtful; rows != 0; rows &= rows - 1) {
             check_each_c(packed, first_row(rows), tile + first_row(rows) * panel_width, checked);
         }
-        // The step adds a multiple of U that is at most the product of the norms, and its rounding
-        // can only make the sum coarser and smaller. `margin` makes up for the bound's own
-        // roundings.
+        // The grains and bounds after this step. `margin` makes up for the bound's own roundings.
         const Floats margin = hn::Set(f32, 1.001F);
         for (std::size_t row = 0; row < tile_rows; row += lanes) {
             store(hn::Min(load(&grains_[row]), product(Field::unit, row, panel.least_unit)),
@@ -294,6 +299,7 @@ private:
         return checked;
     }
 
+    /// Checks one row's sums one by one, and takes its grain and bound from them.
     HWY_INLINE void check_each_c(const Packed& packed, std::size_t row, const std::uint32_t* sums,
                                  Checked& checked) {
         const std::int32_t window = problem_.path.fraction_bits * binade;
@@ -442,8 +448,7 @@ private:
     Exponents a_exponents_;
     Exponents b_exponents_;
     Buffer<Panel> panels_;
-    /// For each row of the tile in hand, as the bits of floats: none of its sums has a bit below
-    /// its grain, or is larger than its bound.
+    /// For each row of the tile in hand, as the bits of floats.
     std::array<std::uint32_t, tile_rows> grains_{};
     std::array<std::uint32_t, tile_rows> bounds_{};
 };

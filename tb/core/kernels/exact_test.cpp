@@ -12,11 +12,11 @@ constexpr const char* mxfp6 = "mxf8f6f4.e3m2.e3m2.f32.ue8m0.1x";
 
 class ExactKernel : public EngineTest {
 protected:
-    /// One instruction on one word, with every element equal, scales of 1 and a C of 0.
-    static Operands uniform(const char* text, double element) {
+    /// One word, with every element equal, scales of 1 and a C of 0.
+    static Operands uniform(const char* text, double element, std::size_t instructions = 1) {
         const Operation operation = parse_operation(text);
-        Operands operands =
-            random_operands(operation, 1, 1, instruction_k(operation), Data::normal, 1);
+        Operands operands = random_operands(
+            operation, 1, 1, instructions * instruction_k(operation), Data::normal, 1);
         fill(operands.a, operation.a_type, element);
         fill(operands.b, operation.b_type, element);
         fill(operands.c, Format::f32, 0);
@@ -81,6 +81,40 @@ protected:
         return operands;
     }
 
+    /// Steps and instructions of other lengths, and conventions for the smallest sums.
+    void change_datapath(Request& request) {
+        const Operation& operation = request.operation;
+        Datapath& path = request.datapath.emplace(datapath(operation));
+        path.fraction_bits = between(22, 36);
+        if (path.group_size > 1) path.group_size = 1 << between(0, 4);
+        if (up_to(3) == 1) {
+            path.step_length = operation.scale_type ? 32 * between(1, 4) : 4 * between(1, 32);
+        } else if (!operation.scale_type && up_to(2) == 1) {
+            request.instruction_k = std::size_t{8} << between(0, 2);
+        }
+        if (up_to(2) == 1) return;
+        path.flush_c = static_cast<Flush>(between(0, 2));
+        path.underflow = static_cast<Underflow>(between(0, 3));
+        path.zero_sign = static_cast<ZeroSign>(between(0, 2));
+        path.sticky = up_to(2) == 1;
+        path.min_exponent = between(-130, -125);
+    }
+
+    /// A few special words in C, and sometimes a scale that is NaN or the smallest word.
+    void plant_specials(Operands& operands) {
+        constexpr std::array specials{0x80000000U, 0x80000000U, 1U,         0x807fffffU,
+                                      0x00800000U, 0xff800000U, 0x7fc00000U};
+        const auto plant = [this](Matrix& matrix, std::uint32_t word) {
+            const std::size_t row = up_to(matrix.rows()) - 1;
+            matrix.set(row, up_to(matrix.columns()) - 1, word);
+        };
+        for (int i = 0; i < 3; ++i) plant(operands.c, specials[up_to(specials.size()) - 1]);
+        const std::optional<Format> scale_type = operands.operation.scale_type;
+        if (!scale_type || up_to(2) == 1) return;
+        const std::uint32_t word = up_to(2) == 1 ? 0 : encode(*scale_type, std::nan(""));
+        plant(up_to(2) == 1 ? operands.scale_a : operands.scale_b, word);
+    }
+
     void check_near_the_limits(int rounds) {
         double shares = 0;
         int cases = 0;
@@ -90,12 +124,9 @@ protected:
                 continue;
             for (int round = 0; round < rounds && !HasFailure(); ++round, ++cases) {
                 Operands operands = near_the_limits(operation, between(0, 1) * between(0, 14));
+                if (up_to(4) == 1) plant_specials(operands);
                 Request request = operands.request();
-                if (up_to(3) == 1) {
-                    Datapath& path = request.datapath.emplace(datapath(operation));
-                    path.fraction_bits = between(22, 36);
-                    if (path.group_size > 1) path.group_size = 1 << between(0, 4);
-                }
+                if (up_to(2) == 1) change_datapath(request);
                 shares += exact_share(request);
             }
         }
@@ -131,6 +162,26 @@ TEST_F(ExactKernel, TakesACUntilItCutsAProduct) {
     for (const double c : {-HUGE_VAL, std::nan("")}) {
         fill(operands.c, Format::f32, c);
         EXPECT_EQ(exact_share(operands.request()), 0);
+    }
+}
+
+TEST_F(ExactKernel, SeesASumOutgrowThatLimitInALaterStep) {
+    // Each step adds 2^-3, so the third finds 2^18.
+    Operands operands = uniform("e3m2", 0.0625, 4);
+    fill(operands.c, Format::f32, 0x1p18 - 0x1p-2);
+    EXPECT_EQ(exact_share(operands.request()), 0.5);
+}
+
+TEST_F(ExactKernel, CutsWhatAnEarlierStepLeftBelowALaterWindow) {
+    // The first step gives 32 x its scale. The second's products cancel, and its window ends at
+    // 2^-5.
+    Operands operands = uniform(mxfp6, 1, 2);
+    fill(operands.a.view().block(0, 48, 1, 16), Format::e3m2, -1);
+    operands.scale_a.set(0, 1, encode(Format::ue8m0, 0x1p20));
+    for (const auto& [scale, d] : {std::pair{0x1p-10, 0x1p-5}, {0x1p-11, 0}}) {
+        operands.scale_a.set(0, 0, encode(Format::ue8m0, scale));
+        EXPECT_EQ(exact_share(operands.request()), 1);
+        EXPECT_EQ(operands.d.get(0, 0), encode(Format::f32, d)) << scale;
     }
 }
 
