@@ -74,6 +74,11 @@ void OperationOptions::bind(CLI::App& app) {
     flag(app, "--saturate", parts.saturate, "Integer sums saturate");
 }
 
+bool OperationOptions::is_given() const {
+    return named || parts.kind || parts.a_type || parts.b_type || parts.d_type ||
+           parts.scale_type || parts.scale_vec || parts.sparse || parts.saturate;
+}
+
 Operation OperationOptions::chosen() const {
     if (named) {
         return complete({named->kind, named->a_type, named->b_type, named->d_type,

@@ -67,6 +67,7 @@ struct OperationOptions {
     PartialOperation parts;
 
     void bind(CLI::App& app);
+    bool is_given() const;
     Operation chosen() const;
 };
 

@@ -6,6 +6,7 @@
 #include <tcgen05/coverage.h>
 #include <tcgen05/io/vectors.h>
 
+#include "commands/generate_stream.h"
 #include "console.h"
 #include "io/output_file.h"
 #include "machine/own_datapath.h"
@@ -47,17 +48,19 @@ struct GenerateArguments {
     OperationOptions operation;
     TargetOptions target;
     GeneratorConfig generator;  ///< Only the seed and the sizes.
-    std::uint64_t count = 2000;
+    std::optional<std::uint64_t> count;
     std::uint64_t first = 0;
     bool uniform = false;
     Text out, hex;
     ConfigOptions config;
+    StreamOptions stream;
     bool json = false;
 
     void bind(CLI::App& app) {
         operation.bind(app);
         target.bind(app);
-        option(app, "--count", count, positive_count, "N", "How many vectors; 2000 by default");
+        option(app, "--count", count, positive_count, "N",
+               "How many; by default 2000 vectors, or 1000 instructions");
         option(app, "--seed", generator.seed, parse_number<std::uint64_t>, "S", "1 by default");
         option(app, "--first", first, parse_number<std::uint64_t>, "I",
                "The number of the first vector, for shards; 0 by default");
@@ -66,15 +69,27 @@ struct GenerateArguments {
         option(app, "--k", generator.k, positive_count, "K",
                "The logical depth; one instruction by default");
         flag(app, "--uniform", uniform, "Uniform random words, in place of corners");
-        option(app, "--out", out, "FILE.jsonl", "Write a vector file");
+        option(app, "--out", out, "FILE.jsonl", "Write a vector file or a stream");
         option(app, "--hex", hex, "FILE.hex", "Write a file for $readmemh");
+        CLI::Option* instructions = stream.bind(app);
+        for (const char* only_for_vectors :
+             {"--arch", "--instruction", "--first", "--m", "--n", "--k", "--uniform", "--hex"}) {
+            instructions->excludes(only_for_vectors);
+        }
         config.bind(app);
         json_flag(app, json);
     }
 };
 
-Batch chosen_batch(const GenerateArguments& given) {
+std::uint64_t chosen_count(const GenerateArguments& given) {
     constexpr std::uint64_t max_count = 1'000'000'000;
+    const std::uint64_t count = given.count.value_or(given.stream.wanted ? 1000 : 2000);
+    if (count > max_count)
+        fail(ErrorCode::limit, "--count is ", count, ", but the limit is ", max_count);
+    return count;
+}
+
+Batch chosen_batch(const GenerateArguments& given) {
     GeneratorConfig config = given.generator;
     config.operation = given.operation.chosen();
     const ModelConfig machine = given.config.computing();
@@ -83,13 +98,11 @@ Batch chosen_batch(const GenerateArguments& given) {
     if (own) config.datapath = complete(*own, config.operation, config.target);
     if (!is_own_datapath(config.datapath, config.operation, config.target)) own.reset();
     if (given.uniform) config.stimulus = Stimulus::uniform;
-    if (given.count > max_count) {
-        fail(ErrorCode::limit, "--count is ", given.count, ", but the limit is ", max_count);
-    }
-    if (given.first + (given.count - 1) < given.first) {
+    const std::uint64_t count = chosen_count(given);
+    if (given.first + (count - 1) < given.first) {
         fail(ErrorCode::limit, "--first and --count reach beyond the last vector, number 2^64 - 1");
     }
-    return {Generator(config), own, given.first, given.count};
+    return {Generator(config), own, given.first, count};
 }
 
 void print_coverage_text(const Batch& batch, const CornerCoverage& coverage) {
@@ -181,11 +194,26 @@ Status generate_vectors(const GenerateArguments& given) {
     return Status::success;
 }
 
+Status generate_instructions(const GenerateArguments& given) {
+    StreamGeneratorConfig config = given.stream.generator;
+    config.config = given.config.launching();
+    config.seed = given.generator.seed;
+    if (given.operation.is_given()) config.operation = given.operation.chosen();
+    const Text out =
+        given.out ? checked_output(*given.out, given_paths({given.config.file})) : Text();
+    generate_stream(config, chosen_count(given), out, given.json);
+    return Status::success;
+}
+
+Status generate_either(const GenerateArguments& given) {
+    return given.stream.wanted ? generate_instructions(given) : generate_vectors(given);
+}
+
 }  // namespace
 
 Command generate_command() {
-    return {"generate", "Write seeded vectors that aim at the corners of the arithmetic",
-            generate_vectors};
+    return {"generate", "Write seeded corner-case vectors, or a stream of instructions",
+            generate_either};
 }
 
 }  // namespace tcgen05::cli

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -20,6 +21,7 @@
 #include "core/support/text.h"
 #include "cudart/protocol.h"
 #include "io/config_json.h"
+#include "io/output_file.h"
 #include "options.h"
 #include "outputs.h"
 
@@ -34,9 +36,23 @@ Arch parse_device(const std::string& text) {
     return arch;
 }
 
+gpu::Dim3 parse_cta(std::string_view text) {
+    std::array<std::uint32_t, 3> parts{};
+    for (std::uint32_t& part : parts) {
+        const std::size_t comma = text.find(',');
+        part = parse_number<std::uint32_t>(text.substr(0, comma));
+        if (comma == std::string_view::npos) return {parts[0], parts[1], parts[2]};
+        text.remove_prefix(comma + 1);
+    }
+    fail(ErrorCode::value, "it has more than the three parts X,Y,Z");
+}
+
 struct RunArguments {
     ConfigOptions config;
     Text trace;
+    Text stream;
+    gpu::Dim3 stream_cta{0, 0, 0};
+    std::uint64_t stream_launch = 0;
     Arch arch = Arch::sm_100;
     unsigned threads = 0;
     std::vector<std::string> program;
@@ -46,6 +62,13 @@ struct RunArguments {
         option(app, "--arch", arch, parse_device, "ARCH",
                "sm_100, or sm_120 for a program with that GPU's mma.sync");
         option(app, "--trace", trace, "FILE.json", "Write what each SM did, for Perfetto");
+        CLI::Option* saves = option(app, "--stream", stream, "FILE.jsonl",
+                                    "Save one CTA's tcgen05 instructions, for `validate`");
+        option(app, "--stream-cta", stream_cta, parse_cta, "X[,Y[,Z]]", "That CTA; 0 by default")
+            ->needs(saves);
+        option(app, "--stream-launch", stream_launch, parse_number<std::uint64_t>, "N",
+               "Its launch, among those of kernels with tcgen05; 0, the first, by default")
+            ->needs(saves);
         option(app, "--threads", threads, parse_number<unsigned>, "N",
                "0, the default, is one per core. It never changes a bit");
         option(app, "program", program, "PROGRAM [ARGUMENT]",
@@ -102,6 +125,7 @@ struct RunLog {
     };
     std::map<std::string, Total> kernels;  ///< By symbol.
     std::uint64_t launches = 0;
+    bool has_stream = false;
     Status status = Status::success;
 
     RunLog(const std::string& path, std::uint64_t clock_hz, Timeline* timeline) {
@@ -124,6 +148,8 @@ struct RunLog {
                 if (timeline != nullptr)
                     timeline->add(
                         {module, unit, name, slice.index, clock_hz, slice.start, slice.end});
+            } else if (entry == cudart::Entry::stream) {
+                has_stream = true;
             } else {
                 status = std::max(
                     status, entry == cudart::Entry::fault ? Status::negative : Status::unusable);
@@ -141,9 +167,24 @@ struct RunLog {
     }
 };
 
+/// The program writes it, from whatever folder it is in by then.
+std::string stream_path(const RunArguments& arguments) {
+    if (!arguments.stream) return "";
+    const std::string path = checked_output(
+        *arguments.stream, given_paths({arguments.config.file, arguments.program[0]}));
+    if (io::descriptor_of(path)) {
+        fail(ErrorCode::file, "--stream needs a file of its own, since the program writes it");
+    }
+    if (arguments.trace && is_one_file(*arguments.trace, path)) {
+        fail(ErrorCode::value, "--stream and --trace name the same file");
+    }
+    return std::filesystem::absolute(path);
+}
+
 Status run_program(const RunArguments& arguments) {
     const ModelConfig config = arguments.config.launching();
     const int sm = static_cast<int>(arguments.arch);
+    const std::string stream = stream_path(arguments);
     Text trace_path;
     if (arguments.trace) {
         trace_path = checked_output(*arguments.trace,
@@ -161,6 +202,10 @@ Status run_program(const RunArguments& arguments) {
     setenv(cudart::sm_variable, concat(sm).c_str(), 1);
     setenv(cudart::threads_variable, concat(arguments.threads).c_str(), 1);
     setenv(cudart::trace_variable, trace_path ? "1" : "", 1);
+    setenv(cudart::stream_variable, stream.c_str(), 1);
+    const auto [x, y, z] = arguments.stream_cta;
+    setenv(cudart::stream_place_variable,
+           concat(arguments.stream_launch, ' ', x, ' ', y, ' ', z).c_str(), 1);
 
     const int ending = run_to_end(arguments.program);
     if (WIFSIGNALED(ending)) {
@@ -180,6 +225,14 @@ Status run_program(const RunArguments& arguments) {
     } else if (log.launches == 0 && log.status == Status::success) {
         Console().warn(
             concat("no kernel ran on the model. A program needs: ", cudart::nvcc_command(sm)));
+    }
+    if (arguments.stream && !log.has_stream) {
+        const bool ran_well = WEXITSTATUS(ending) == 0 && log.status == Status::success;
+        if (ran_well) {
+            fail(ErrorCode::value, "no stream was saved: the program has no launch number ",
+                 arguments.stream_launch, " of a kernel with tcgen05 instructions");
+        }
+        Console().warn("no stream was saved");
     }
     return WEXITSTATUS(ending) != 0 ? Status{WEXITSTATUS(ending)} : log.status;
 }

@@ -11,6 +11,10 @@ inline constexpr const char* sm_variable = "TCGEN05_RUN_SM";          ///< 100 o
 inline constexpr const char* threads_variable = "TCGEN05_RUN_THREADS";
 inline constexpr const char* trace_variable =
     "TCGEN05_RUN_TRACE";  ///< Not empty if it wants slices.
+/// The absolute path of the stream to save. Empty for none.
+inline constexpr const char* stream_variable = "TCGEN05_RUN_STREAM";
+/// The number of that stream's launch, and the x, y and z of its CTA.
+inline constexpr const char* stream_place_variable = "TCGEN05_RUN_STREAM_PLACE";
 /// A file that every process appends lines to. It vanishes when the command ends.
 inline constexpr const char* log_variable = "TCGEN05_RUN_LOG";
 
@@ -18,6 +22,7 @@ inline constexpr const char* log_variable = "TCGEN05_RUN_LOG";
 enum class Entry : char {
     launch = 'L',   ///< The kernel's symbol, its name and its cycles.
     slice = 'S',    ///< The module, unit, name, index, start and end.
+    stream = 'W',   ///< The stream has been written.
     fault = 'F',    ///< A kernel had a fault.
     stopped = 'X',  ///< A process could not go on.
 };

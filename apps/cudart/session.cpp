@@ -8,11 +8,15 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iomanip>
+#include <sstream>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <tcgen05/io/config.h>
+#include <tcgen05/io/streams.h>
+
+#include "gpu/kernel/stream_recorder.h"
 
 namespace tcgen05::cudart {
 namespace {
@@ -75,6 +79,24 @@ Status status_of(gpu::Fault fault) {
     }
 }
 
+/// A stream that cannot be saved ends the process: it is not the program's mistake.
+gpu::Report launch_and_save(const gpu::Program& program, const gpu::Launch& launch,
+                            const ModelConfig& config, gpu::RunOptions options) {
+    try {
+        io::StreamWriter file(environment(stream_variable), io::Origin::model,
+                              gpu::stream_source(readable_name(launch.entry), options.stream_cta));
+        options.stream = &file;
+        gpu::Report report = gpu::launch(program, launch, global_memory(), config, options);
+        file.commit();
+        append_to_log(log_line(Entry::stream));
+        return report;
+    } catch (const gpu::KernelError&) {
+        throw;
+    } catch (const Error& error) {
+        stop(error.what());
+    }
+}
+
 }  // namespace
 
 std::string readable_name(const std::string& symbol) {
@@ -94,6 +116,16 @@ Session::Session() {
     } catch (const std::exception&) {
         exit_with("this CUDA runtime is a stand-in, which needs the environment of `tcgen05 run`");
     }
+    if (environment(stream_variable).empty()) return;
+    std::istringstream(environment(stream_place_variable)) >> launches_before_stream_.emplace() >>
+        stream_cta_.x >> stream_cta_.y >> stream_cta_.z;
+}
+
+bool Session::is_streamed(const gpu::Program& program, const gpu::Launch& launch) {
+    if (!launches_before_stream_ || !gpu::has_tcgen05(program, launch.entry)) return false;
+    if ((*launches_before_stream_)-- != 0) return false;
+    launches_before_stream_.reset();
+    return true;
 }
 
 void Session::run(const gpu::Program& program, const gpu::Launch& launch) {
@@ -111,7 +143,10 @@ void Session::run(const gpu::Program& program, const gpu::Launch& launch) {
                 static_cast<double>(progress.ctas_done) / static_cast<double>(progress.ctas),
                 concat("cycle ", progress.cycle, " of ", name));
         };
-        return gpu::launch(program, launch, global_memory(), config, options);
+        if (!is_streamed(program, launch))
+            return gpu::launch(program, launch, global_memory(), config, options);
+        options.stream_cta = stream_cta_;
+        return launch_and_save(program, launch, config, options);
     };
     try {
         const gpu::Report report = run_with_progress();

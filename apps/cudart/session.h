@@ -85,10 +85,14 @@ public:
     cli::Console warnings;
 
 private:
+    /// Counts the launches that could be saved as a stream, and says whether this is the one.
+    bool is_streamed(const gpu::Program& program, const gpu::Launch& launch);
     void show(gpu::Report report);
 
     unsigned threads_ = 0;
     std::uint64_t launches_ = 0;
+    std::optional<std::uint64_t> launches_before_stream_;  ///< Empty if no stream is to come.
+    gpu::Dim3 stream_cta_;
     std::set<std::string> shown_;  ///< The kernels and warnings that a report has named.
 };
 

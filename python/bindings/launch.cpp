@@ -10,8 +10,10 @@
 #include <tcgen05/gpu/launch.h>
 #include <tcgen05/io/config.h>
 #include <tcgen05/io/statistics.h>
+#include <tcgen05/io/streams.h>
 
 #include "conversions.h"
+#include "gpu/kernel/stream_recorder.h"
 
 namespace tcgen05::python {
 namespace {
@@ -212,16 +214,25 @@ gpu::RunOptions run_options(Timeline& timeline, nb::handle on_progress, nb::hand
 auto launch_kernel(const gpu::Program& program, const std::string& entry,
                    const std::tuple<Triple, Triple, std::optional<Triple>, std::size_t>& sizes,
                    const std::vector<nb::bytes>& arguments, KernelMemory& memory, Name config,
-                   const nb::callable& on_progress, const nb::callable& on_print) {
+                   const nb::callable& on_progress, const nb::callable& on_print,
+                   const std::optional<std::pair<std::string, Triple>>& stream) {
     const auto& [grid, block, cluster, shared_bytes] = sizes;
     gpu::Launch launch{entry, to_dim3(grid), to_dim3(block), {}, shared_bytes, {}};
     if (cluster) launch.cluster = to_dim3(*cluster);
     for (const nb::bytes& each : arguments)
         launch.arguments.emplace_back(each.c_str(), each.c_str() + each.size());
     auto recording = std::make_unique<Recording>();
-    const gpu::RunOptions options = run_options(*recording, on_progress, on_print);
+    gpu::RunOptions options = run_options(*recording, on_progress, on_print);
+    std::optional<io::StreamWriter> file;
+    if (stream) {
+        options.stream_cta = to_dim3(stream->second);
+        options.stream =
+            &file.emplace(stream->first, io::Origin::model,
+                          gpu::stream_source(program.kernel(entry).name, options.stream_cta));
+    }
     const gpu::Report report = without_gil(
         [&] { return gpu::launch(program, launch, memory, io::parse_config(config), options); });
+    if (file) file->commit();
     return std::pair(report_fields(report), std::move(recording));
 }
 

@@ -21,6 +21,7 @@ from ._parameters import TensorMap as TensorMap
 
 Sizes: TypeAlias = int | Sequence[int]
 Place: TypeAlias = tuple[int, int, int]
+StreamRequest: TypeAlias = tuple[str, list[int]]  #: The file and the CTA.
 
 _SECONDS_BEFORE_PROGRESS = 1
 
@@ -99,11 +100,17 @@ class KernelReport:
             warn([f"the trace has only the first {written:,} of the run's {slices:,} slices"])
 
 
-def _triple(name: str, value: Any) -> list[int]:
+def _triple(name: str, value: Any, least: int = 1) -> list[int]:
     sizes = list(value) if np.ndim(value) else [value]
     if not 1 <= len(sizes) <= 3:
         raise ValueError(f"{name} has {len(sizes)} sizes, but must have one to three")
-    return [integer(name, size, 1, 2**32 - 1) for size in sizes] + [1] * (3 - len(sizes))
+    return [integer(name, size, least, 2**32 - 1) for size in sizes] + [least] * (3 - len(sizes))
+
+
+def stream_request(path: str | os.PathLike[str], cta: Sizes) -> StreamRequest:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"stream must be a path, not {type(path).__name__}")
+    return os.fspath(path), _triple("stream_cta", cta, least=0)
 
 
 @contextmanager
@@ -140,6 +147,7 @@ def run(
     args: Sequence[object],
     config: str,
     find: Finder | None = None,
+    stream: StreamRequest | None = None,
 ) -> KernelReport:
     """`sizes` are the grid, the block, the cluster and the shared bytes. `config` is JSON."""
     grid, block, cluster, shared_bytes = sizes
@@ -156,7 +164,7 @@ def run(
     values = [arguments.convert(i, args[i], Parameter(*row)) for i, row in enumerate(rows)]
     with _progress_line(kernel) as show:
         fields, recording = _core.launch(
-            program, entry, checked, values, arguments.memory, config, show, _print
+            program, entry, checked, values, arguments.memory, config, show, _print, stream
         )
     sms = tuple(SmStatistics(name, share, *counts) for name, share, counts in fields[5])
     warn(fields[7])
@@ -178,6 +186,8 @@ def launch(
     shared_bytes: int = 0,
     preset: str | None = None,
     config: ConfigLike = None,
+    stream: str | os.PathLike[str] | None = None,
+    stream_cta: Sizes | None = None,
 ) -> KernelReport:
     """Runs a kernel on the model. A fault raises `KernelError`.
 
@@ -188,10 +198,18 @@ def launch(
     `args` has an item for each `.param`: an array or a CPU tensor, which is used in place, a
     number, None for a null pointer, a `TensorMap`, or the bytes of a struct. The kernel can reach
     an array from its lowest byte to its highest.
+
+    `stream` names a file for the tcgen05 instructions of CTA `stream_cta`, by default the first, or
+    of its pair. `tcgen05 validate` replays it. After an error the file is not written.
     """
     if not isinstance(args, list | tuple):
         raise TypeError(f"args must be a list or a tuple, not {type(args).__name__}")
     if not isinstance(entry, str | None):
         raise TypeError(f"entry must be a string, not {type(entry).__name__}")
+    if stream is None and stream_cta is not None:
+        raise ValueError("stream_cta needs a stream")
+    cta = 0 if stream_cta is None else stream_cta
+    saved = None if stream is None else stream_request(stream, cta)
     sizes = grid, block, cluster, shared_bytes
-    return run(load(ptx), entry or "", sizes, args, as_json(config, preset, launch=True))
+    machine = as_json(config, preset, launch=True)
+    return run(load(ptx), entry or "", sizes, args, machine, stream=saved)

@@ -26,7 +26,7 @@ from triton.runtime.cache import get_cache_manager
 from . import _core
 from ._arguments import warn
 from ._arrays import DTYPES
-from ._launch import KernelReport, load, run
+from ._launch import KernelReport, StreamRequest, load, run
 from ._parameters import ELEMENT_BITS, SWIZZLES, TensorMap, View, as_view
 
 _FLOATS = {"bf16": DTYPES["bf16"]} | {
@@ -174,6 +174,7 @@ class _Launcher:
             profile = np.zeros(size, np.uint8)
         cluster = metadata.num_ctas if metadata.num_ctas > 1 else None
         driver = active_driver() or self._driver  # The caller may have kept a compiled kernel.
+        saved, driver.stream = driver.stream, None
         report = run(
             _program(metadata.hash, self._source.name),
             metadata.name,
@@ -181,6 +182,7 @@ class _Launcher:
             [*values, scratch, profile],
             driver.config,
             functools.partial(_find_tensor, []),
+            saved,
         )
         driver.reports.append(report)
         driver.milliseconds += 1000 * report.seconds
@@ -209,6 +211,7 @@ class Driver:
     def __init__(self, config: str) -> None:
         self.config = config
         self.reports: list[KernelReport] = []
+        self.stream: StreamRequest | None = None  #: For the next launch.
         self.milliseconds = 0.0
         self.estimating = False
         self.utils = self
@@ -258,11 +261,12 @@ class Driver:
     def _trial(self, fn: Callable[[], object], **options: Any) -> Any:
         """An autotuner's run, which leaves no report and takes no time on the clock."""
         first, time = len(self.reports), self.milliseconds
+        stream, self.stream = self.stream, None
         try:
             return self.benchmark(fn, **options)
         finally:
             del self.reports[first:]
-            self.milliseconds = time
+            self.milliseconds, self.stream = time, stream
 
     def get_benchmarker(self) -> Callable[..., Any]:
         return self._trial

@@ -6,10 +6,11 @@ imports Triton.
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from ._config import ConfigLike, as_json
-from ._launch import KernelReport
+from ._launch import KernelReport, Sizes, stream_request
 
 if TYPE_CHECKING:
     from ._triton_driver import Driver
@@ -27,6 +28,10 @@ class Session:
     def reports(self) -> list[KernelReport]:
         """One for each launch, in order, without the autotuner's trials. You may clear it."""
         return self._driver.reports
+
+    def save_stream(self, path: str | os.PathLike[str], cta: Sizes = 0) -> None:
+        """Saves that CTA of the next launch as an instruction stream. Tuning trials don't count."""
+        self._driver.stream = stream_request(path, cta)
 
     def __enter__(self) -> Session:
         return self

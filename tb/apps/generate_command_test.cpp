@@ -157,5 +157,26 @@ TEST_F(GenerateCommand, RefusesResultsThatDoNotFit) {
     }
 }
 
+TEST_F(GenerateCommand, WritesAStreamThatValidateReplays) {
+    const Finished made = run({"generate", "--instructions", "--count", "60", "--op", "nvfp4",
+                               "--sms", "2", "--illegal", "20", "--out", "s.jsonl"});
+    expect_part(made.out, "1 of 182 operations reached, and 1");
+    expect_part(made.out, "mxf4nvf4: ");
+    expect_part(read_file(scratch_ / "s.jsonl"), R"("legal":false)");
+    const Finished replayed = run({"validate", "s.jsonl", "--self-check"});
+    EXPECT_EQ(replayed.status, 0) << replayed.out << replayed.err;
+    expect_part(replayed.last_line(), "60 instructions");
+    expect_part(run({"generate", "--instructions", "--count", "9", "--json"}).out, R"("count": 9)");
+}
+
+TEST_F(GenerateCommand, KeepsTheOptionsOfVectorsAndStreamsApart) {
+    expect_refusal({"generate", "--instructions", "--hex", "s.hex"}, "--hex");
+    expect_refusal({"generate", "--op", "bf16", "--illegal", "5"}, "--instructions");
+    expect_refusal({"generate", "--instructions", "--illegal", "200", "--out", "s.jsonl"},
+                   "0 to 100");
+    expect_refusal({"generate", "--instructions", "--sparse"}, "choose an operation");
+    EXPECT_FALSE(exists(scratch_ / "s.jsonl"));
+}
+
 }  // namespace
 }  // namespace tcgen05::tb

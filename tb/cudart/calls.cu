@@ -211,6 +211,18 @@ void tensor_maps() {
     OK(cudaGetLastError() || cudaDeviceSynchronize() || std::memcmp(values, expected, 32));
 }
 
+/// Each thread stores `word` and its CTA's number to tensor memory.
+__global__ void fill_tmem(unsigned word) {
+    __shared__ unsigned address;
+    const auto slot = static_cast<unsigned>(__cvta_generic_to_shared(&address));
+    asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], 32;" ::"r"(slot)
+                 : "memory");
+    asm volatile("tcgen05.st.sync.aligned.32x32b.x1.b32 [%0], {%1};" ::"r"(address),
+                 "r"(word + blockIdx.y));
+    asm volatile("tcgen05.wait::st.sync.aligned;");
+    asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 32;" ::"r"(address));
+}
+
 int main(int, char** argv) {
     std::setbuf(stdout, nullptr);
     const std::string_view what = argv[1];
@@ -222,6 +234,10 @@ int main(int, char** argv) {
     if (what == "spin") spin<<<1, 1>>>(counting_to(1));
     if (what == "many") {
         for (int i = 0; i < 100; ++i) store<<<1, 1>>>(counting_to(1), 0);
+    }
+    if (what == "tmem") {
+        store<<<1, 1>>>(counting_to(1), 0);
+        for (const unsigned word : {0xaaaa0000U, 0xbbbb0000U}) fill_tmem<<<dim3(1, 3), 32>>>(word);
     }
     if (what == "fault") {
         store<<<1, 1>>>(counting_to(4), 4);

@@ -87,6 +87,25 @@ TEST_F(RunCommand, TracesLaunchesOneAfterAnother) {
     EXPECT_GE(end, 100);
 }
 
+TEST_F(RunCommand, SavesTheStreamOfTheChosenLaunchAndCta) {
+    calls("tmem", {"--stream", "s.jsonl"});
+    EXPECT_THAT(read_file(scratch_ / "s.jsonl"), HasSubstr("aaaa0000 aaaa0000"));
+    calls("tmem", {"--stream", "s.jsonl", "--stream-launch", "1", "--stream-cta", "0,2"});
+    EXPECT_THAT(read_file(scratch_ / "s.jsonl"), HasSubstr("bbbb0002 bbbb0002"));
+    EXPECT_EQ(run({"validate", "s.jsonl", "--self-check"}).status, 0);
+}
+
+TEST_F(RunCommand, FailsIfItCannotSaveTheStream) {
+    EXPECT_THAT(
+        calls("tmem", {"--stream", "s.jsonl", "--stream-cta", "1"}, 2).err,
+        HasSubstr("the stream's CTA is (1, 0, 0), but the grid has only (0, 0, 0) to (0, 2, 0)"));
+    EXPECT_THAT(calls("tmem", {"--stream", "s.jsonl", "--stream-launch", "2"}, 2).err,
+                HasSubstr("no launch number 2 of a kernel with tcgen05"));
+    EXPECT_THAT(calls("kernels", {"--stream", "s.jsonl"}, 2).err, HasSubstr("no stream was saved"));
+    EXPECT_THAT(calls("tmem", {"--stream", "-"}, 2).err, HasSubstr("needs a file of its own"));
+    EXPECT_FALSE(exists(scratch_ / "s.jsonl"));
+}
+
 TEST_F(RunCommand, NamesAFunctionThatItLacks) {
     EXPECT_THAT(calls("graph", {}, 127).err,
                 ContainsRegex("cudaGraphCreate.*the model lacks that"));

@@ -1,6 +1,7 @@
 """tcgen05.triton with the real Triton and PyTorch. live_test.sh runs these."""
 
 import inspect
+import json
 import math
 import subprocess
 import sys
@@ -256,6 +257,22 @@ def test_modelled_choices_stay_out_of_tritons_cache(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.autotune.json"))
     tcgen05.triton.deactivate()
     assert type(tuned).check_disk_cache.__module__ == "triton.runtime.autotuner"
+
+
+def test_saves_the_stream_of_the_next_launch_that_is_no_trial(session, tmp_path):
+    configs = [triton.Config({"BN": width}) for width in (32, 64)]
+    tuned = triton.autotune(configs, key=[])(kernels.gemm_pointer)
+    a, b, d = operands(128, 64, 128)
+    path = tmp_path / "s.jsonl"
+    session.save_stream(path, cta=(0, 0))
+    launch = tuned[lambda meta: (1, 64 // meta["BN"])]
+    launch(a, b.T.contiguous(), d, 128, 64, 128, BM=128, BK=64)
+    saved = [json.loads(line) for line in path.read_text().splitlines()[1:]]
+    words = sum(len(each["registers"].split()) for each in saved if each["op"] == "ld")
+    assert words == 128 * tuned.best_config.kwargs["BN"]
+    path.unlink()
+    launch(a, b.T.contiguous(), d, 128, 64, 128, BM=128, BK=64)
+    assert not path.exists()
 
 
 def test_the_autotuner_picks_the_fastest_that_fits(session):

@@ -50,7 +50,7 @@ class Kernel:
         scratch = np.zeros(np.prod(self.grid) * self.facts["scratch_bytes"], np.uint8)
         return [*args, scratch if scratch.size else None, None]
 
-    def launch(self, ptx=None, config=None, **other_values):
+    def launch(self, ptx=None, config=None, stream=None, stream_cta=None, **other_values):
         self.output[...] = np.nan
         return tcgen05.launch(
             ptx or self.path,
@@ -60,6 +60,8 @@ class Kernel:
             cluster=self.facts["cluster"],
             shared_bytes=self.facts["shared_bytes"],
             config=config,
+            stream=stream,
+            stream_cta=stream_cta,
         )
 
 

@@ -1,5 +1,6 @@
 #include "verify/generate/stream_cases.h"
 
+#include <map>
 #include <numeric>
 
 #include "core/arithmetic/rules.h"
@@ -33,6 +34,19 @@ const StreamGeneratorConfig& checked(const StreamGeneratorConfig& config) {
     }
     if (config.operation) require_legal(*config.operation, Target{});
     return config;
+}
+
+/// Of the 182 operations, 150 are pairs of narrow types and only 8 are tf32 or 16-bit. So those of
+/// a small kind are repeated.
+std::vector<Operation> weighted_operations() {
+    constexpr std::size_t least_of_a_kind = 24;
+    const std::vector<Operation> all = operations();
+    std::map<Kind, std::size_t> of_kind;
+    for (const Operation& each : all) ++of_kind[each.kind];
+    std::vector<Operation> weighted;
+    for (const Operation& each : all)
+        weighted.insert(weighted.end(), ceil_div(least_of_a_kind, of_kind[each.kind]), each);
+    return weighted;
 }
 
 int cta_group_of(const isa::AnyInstruction& instruction) {
@@ -126,7 +140,7 @@ StreamCases::StreamCases(const StreamGeneratorConfig& config)
     : config_(checked(config)),
       room_{config.config.timing.smem_bytes, config.sms},
       random_(config.seed, 0),
-      operations_(config.operation ? std::vector{*config.operation} : operations()),
+      operations_(config.operation ? std::vector{*config.operation} : weighted_operations()),
       operation_deck_(operations_.size()),
       rule_deck_(broken_rules().size()),
       is_unbreakable_(broken_rules().size()) {}
@@ -182,7 +196,7 @@ StreamCase StreamCases::case_of(const isa::AnyInstruction& instruction) {
 }
 
 StreamCase StreamCases::legal_case() {
-    if (random_.below(5) < 2) return mma_case();
+    if (random_.coin()) return mma_case();
     isa::AnyInstruction instruction;
     do {
         const Opcode opcode =

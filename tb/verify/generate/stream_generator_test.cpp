@@ -63,6 +63,8 @@ TEST(StreamGenerator, AThousandLegalInstructionsReachEveryForm) {
         {"st repeat", 8},     {"st packed", 2}};
     for (const auto& [feature, count] : values)
         EXPECT_EQ(coverage.features().at(feature).size(), count) << feature;
+    for (const auto& [kind, count] : coverage.features().at("mma kind"))
+        EXPECT_GE(count, 24U) << kind;
     EXPECT_EQ(coverage.features().at("mma n").count("256"), 1U);
 }
 
@@ -114,7 +116,7 @@ Tally check_results(const StreamGeneratorConfig& config, int count) {
 }
 
 TEST(StreamGenerator, MmasGiveTheResultOfThePlainMatrices) {
-    const Tally tally = check_results(stream_config(2, 10, 2), 2 * 182);
+    const Tally tally = check_results(stream_config(2, 10, 2), 300);
     EXPECT_GT(tally.ordinary, tally.words * 2 / 3);
 }
 
