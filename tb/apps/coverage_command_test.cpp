@@ -38,11 +38,11 @@ TEST_F(CoverageCommand, MergesSavedRunsWithVectorFiles) {
 
     const Finished both = run({"coverage", "run.json", "deep.jsonl", "--json"});
     EXPECT_EQ(both.status, 0);
-    const auto json = nlohmann::json::parse(both.out);
-    EXPECT_EQ(json.at("passed"), true);
-    EXPECT_EQ(json.at("operations").at(0).at("bins"),
+    const auto report = nlohmann::json::parse(both.out);
+    EXPECT_EQ(report.at("passed"), true);
+    EXPECT_EQ(report.at("operations").at(0).at("bins"),
               nlohmann::json({{"above_s32", 1}, {"at_s32_limit", 1}, {"full_depth", 1}}));
-    EXPECT_EQ(json.at("targets").at(0).at("unexercised").size(), 181U);
+    EXPECT_EQ(report.at("targets").at(0).at("unexercised").size(), 181U);
 
     const Finished folder = run({"coverage", "."});
     EXPECT_EQ(folder.status, 0);
