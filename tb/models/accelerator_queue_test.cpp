@@ -163,6 +163,46 @@ TEST_F(AcceleratorQueue, AfterAResetAWaitNeverGivesAnotherJobsError) {
     EXPECT_EQ(fault_reports(), 1U);
 }
 
+TEST_F(AcceleratorQueue, AnErrorFromBeforeAResetLeavesALaterHaltInPlace) {
+    simulate([&] {
+        for (const bool own_tags : {false, true}) {
+            std::uint32_t tag = 0;
+            const auto fail_and_cancel = [&] {
+                tcgen05_dev_stop(platform_.cpu(), TCGEN05_DEV_CONTROL_RESET);
+                const std::pair jobs{place_bad(), place()};
+                for (const std::uint64_t job : {jobs.first, jobs.second}) {
+                    if (own_tags) memory_.job(job).tag = ++tag;
+                    outcome_of(job);
+                }
+                return jobs;
+            };
+            const auto [old_bad, old_cancelled] = fail_and_cancel();
+            const std::uint64_t cancelled = fail_and_cancel().second;
+            EXPECT_EQ(wait_for(old_bad, 1), TCGEN05_DEV_ERROR_OPERATION);
+            EXPECT_EQ(wait_for(old_cancelled, 2), TCGEN05_DEV_ERROR_CANCELLED);
+            EXPECT_TRUE(halted()) << own_tags;
+            EXPECT_EQ(wait_for(cancelled, 2), TCGEN05_DEV_ERROR_CANCELLED);
+            EXPECT_FALSE(halted()) << own_tags;
+        }
+    });
+    EXPECT_EQ(fault_reports(), 8U);
+}
+
+TEST_F(AcceleratorQueue, AnUnreadableJobWithItsOwnTagGetsItsFault) {
+    simulate([&] {
+        const std::uint64_t dropped = place([](auto& job) { job.tag = 7; });
+        const std::uint64_t unreadable = place([](auto& job) { job.tag = 8; });
+        const std::uint32_t number = platform_.submit(dropped);
+        tcgen05_dev_stop(platform_.cpu(), TCGEN05_DEV_CONTROL_RESET);
+        hide(unreadable);
+        EXPECT_EQ(platform_.submit(unreadable), number);
+        EXPECT_EQ(wait_for(dropped, number), TCGEN05_DEV_ERROR_UNKNOWN);
+        EXPECT_EQ(wait_for(unreadable, number), TCGEN05_DEV_ERROR_FETCH);
+        EXPECT_FALSE(halted());
+    });
+    EXPECT_EQ(fault_reports(), 1U);
+}
+
 TEST_F(AcceleratorQueue, ATagIsTheJobsOwnOrANewOneEachTime) {
     simulate([&] {
         const auto tag_after = [&](std::uint64_t job) {

@@ -112,8 +112,10 @@ static inline int tcgen05_dev_submit(void* device, struct tcgen05_dev_job* job,
     if (TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_STATUS) & TCGEN05_DEV_STATUS_FULL) {
         return TCGEN05_DEV_ERROR_QUEUE_FULL;
     }
-    if (job->version != 1 && (job->tag == 0 || job->tag >= TCGEN05_DEV_AUTOMATIC_TAG)) {
-        job->tag = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_NEXT_TAG);
+    if (job->version != 1) {
+        // The device reports this tag if it cannot read the job's own.
+        job->completion.job = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_NEXT_TAG);
+        if (job->tag == 0 || job->tag >= TCGEN05_DEV_AUTOMATIC_TAG) job->tag = job->completion.job;
     }
     job->completion.status = 0;
     TCGEN05_DEV_FENCE();
@@ -130,25 +132,52 @@ static inline int tcgen05_dev_ended(void* device, uint32_t number) {
            !(TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_STATUS) & TCGEN05_DEV_STATUS_BUSY);
 }
 
+/// Whether the fault registers describe this job. Its number alone cannot show that, because
+/// numbers start again after a reset.
+static inline int tcgen05_dev_is_latest_fault(void* device, const struct tcgen05_dev_job* job,
+                                              uint32_t number) {
+    uint32_t tag = 0;
+    if (TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_JOB) != number) return 0;
+    if (job->version == 1 || job->tag == 0) return 1;
+    tag = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_TAG);
+    return tag == job->tag || (tag >= TCGEN05_DEV_AUTOMATIC_TAG && tag == job->completion.job);
+}
+
+/// Whether the tags show that no reset has come since the job was submitted. A tag of your own
+/// shows it only for the job that ended last. A job without a tag always passes.
+static inline int tcgen05_dev_is_since_reset(void* device, const struct tcgen05_dev_job* job,
+                                             uint32_t number) {
+    if (job->version == 1 || job->tag == 0) return 1;
+    if (job->tag >= TCGEN05_DEV_AUTOMATIC_TAG) {
+        // Every job takes one number and one automatic tag.
+        const uint32_t jobs = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_SUBMITTED) - number + 1;
+        return ((job->tag + jobs) | TCGEN05_DEV_AUTOMATIC_TAG) ==
+               TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_NEXT_TAG);
+    }
+    return TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_COMPLETED_TAG) == job->tag &&
+           TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_COMPLETED) == number;
+}
+
 /// The `tcgen05_dev_error` of a job that has ended. If that is not OK, it also tells the device
-/// that you have seen it, so that the jobs that you submit from now on can run.
+/// that you have seen it, so that the jobs that you submit from now on can run. An error from
+/// before a reset leaves a later halt in place.
 static inline int tcgen05_dev_result(void* device, const struct tcgen05_dev_job* job,
                                      uint32_t number) {
     uint32_t status = 0;
     TCGEN05_DEV_FENCE();
     status = job->completion.status;
     if (!(status & TCGEN05_DEV_DONE)) {
-        // Whose fault it is is read last, in case a later one comes in between. The number alone
-        // would not do: numbers start again after a reset.
+        // Whose fault it is is read last, in case a later one comes in between.
         status = TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_STATUS);
-        if (status == 0 || TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_JOB) != number ||
-            (job->version != 1 &&
-             TCGEN05_DEV_READ(device, TCGEN05_DEV_REG_FAULT_TAG) != job->tag)) {
+        if (status == 0 || !tcgen05_dev_is_latest_fault(device, job, number)) {
             return TCGEN05_DEV_ERROR_UNKNOWN;
         }
     }
     status &= TCGEN05_DEV_ERROR_MASK;
-    if (status != TCGEN05_DEV_OK) TCGEN05_DEV_WRITE(device, TCGEN05_DEV_REG_HALTED, number);
+    if (status != TCGEN05_DEV_OK && (tcgen05_dev_is_latest_fault(device, job, number) ||
+                                     tcgen05_dev_is_since_reset(device, job, number))) {
+        TCGEN05_DEV_WRITE(device, TCGEN05_DEV_REG_HALTED, number);
+    }
     return (int)status;
 }
 

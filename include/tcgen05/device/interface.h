@@ -99,7 +99,7 @@ enum tcgen05_dev_error {
     TCGEN05_DEV_ERROR_PAGE = 24,       ///< A bad page table, or a page that it does not allow.
     TCGEN05_DEV_ERROR_EPILOGUE = 25,   ///< An illegal type, factor or activation there.
     TCGEN05_DEV_ERROR_TIMEOUT = 254,   ///< From the driver only: the job has not ended yet.
-    /// From the driver only: the job left no completion, and its fault is no longer the latest.
+    /// From the driver only: the job left no completion, and the latest fault is not its own.
     TCGEN05_DEV_ERROR_UNKNOWN = 255
 };
 
@@ -196,7 +196,8 @@ struct tcgen05_dev_page_table {
     uint32_t page_bits;  ///< 12 to 30.
 };
 
-/// The device writes this, `status` last, and never reads it.
+/// The device writes this, `status` last, and never reads it. Before that, the driver keeps the
+/// job's automatic tag in `job`.
 struct tcgen05_dev_completion {
     uint64_t cycles;         ///< From the fetch of the descriptor to the last write of D.
     uint64_t fault_address;  ///< As TCGEN05_DEV_REG_FAULT_ADDRESS.
