@@ -97,5 +97,16 @@ TEST_F(AcceleratorCores, AnAbortWaitsForEveryCoreAndEachHasItsWave) {
     }
 }
 
+TEST_F(AcceleratorCores, EachComputesWithTheHostOptions) {
+    models::AcceleratorConfig config = with_cores(2, 4096);
+    config.host = {"reference", 3};
+    Platform<> platform("platform", config);
+    for (const std::size_t index : {0U, 1U}) {
+        EXPECT_EQ(platform.device.core(index).config().host.engine, "reference");
+        EXPECT_EQ(platform.device.core(index).config().host.threads, 3U);
+    }
+    simulate([&] { platform.expect_next_job_works(); });
+}
+
 }  // namespace
 }  // namespace tcgen05::tb

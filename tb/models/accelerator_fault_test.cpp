@@ -1,5 +1,6 @@
 // The registers, and all that a guest or a bus can do wrong.
 #include <array>
+#include <deque>
 
 #include "models/accelerator_platform.h"
 
@@ -82,6 +83,44 @@ TEST_F(AcceleratorFaults, AMemoryThatAssignsTheDelayDrawsOneWarning) {
     const std::vector<std::string> reports = take_reports(models::report_protocol);
     ASSERT_EQ(reports.size(), 1U);
     EXPECT_NE(reports[0].find("must add its latency"), std::string::npos);
+}
+
+TEST_F(AcceleratorFaults, AMemoryThatAssignsTheDelayGivesLaterJobsTheRightTime) {
+    Platform<> assigning("assigning");
+    assigning.memory.assigns_delay = true;
+    assigning.dma_monitor.tolerate(rule::time_reversed);
+    const auto second_job = [&](Platform<>& platform) {
+        platform.expect_exact(operands_.request());
+        return platform.memory.job(platform.expect_exact(operands_.request())).completion.cycles;
+    };
+    simulate([&] { EXPECT_EQ(second_job(assigning), second_job(platform_)); });
+    EXPECT_EQ(take_reports(models::report_protocol).size(), 1U);
+}
+
+TEST_F(AcceleratorFaults, AFalseDmiGrantEndsDmiAndDrawsOneWarning) {
+    using Damage = void (*)(tlm::tlm_dmi&);
+    const std::vector<Damage> cases{
+        [](tlm::tlm_dmi& dmi) { dmi.set_start_address(dmi.get_start_address() - 256); },
+        [](tlm::tlm_dmi& dmi) { dmi.set_end_address(dmi.get_start_address()); },
+        [](tlm::tlm_dmi& dmi) { dmi.set_dmi_ptr(nullptr); }};
+    std::deque<Platform<>> platforms;
+    for (const Damage damage : cases) {
+        Platform<>& platform = platforms.emplace_back(sc_core::sc_gen_unique_name("top"));
+        platform.memory.dmi_bytes = platform.memory.bytes.size();
+        platform.memory.on_grant = damage;
+        platform.dma_monitor.tolerate(rule::dmi_range);
+        platform.dma_monitor.tolerate(rule::dmi_grant);
+    }
+    simulate([&] {
+        for (Platform<>& platform : platforms) {
+            platform.expect_next_job_works();
+            platform.expect_next_job_works();
+            EXPECT_EQ(platform.memory.grants, 1U);
+        }
+    });
+    const std::vector<std::string> reports = take_reports(models::report_protocol);
+    ASSERT_EQ(reports.size(), cases.size());
+    EXPECT_NE(reports[0].find("must translate its range"), std::string::npos);
 }
 
 TEST_F(AcceleratorFaults, ARefusedRegisterAccessChangesNothing) {

@@ -160,16 +160,23 @@ private:
                        " at cycle " + std::to_string(result.end) + ", after " +
                        std::to_string(result.cycles) + " cycles" + note;
             });
-            if (memory_.lost_time()) {
-                warn_once(
-                    report_protocol,
-                    "a target has shortened the delay of a burst without "
-                    "waiting, so jobs take too little time; it must add its latency to the delay");
-            }
+            warn_of_targets();
             const tcgen05_dev_error code = result.fault.code;
             if (code != TCGEN05_DEV_OK && code != TCGEN05_DEV_ERROR_ABORTED) {
                 warn(report_job_fault, job() + ": " + result.fault.reason);
             }
+        }
+    }
+
+    void warn_of_targets() {
+        if (memory_.lost_time()) {
+            warn_once(
+                report_protocol,
+                "a target has shortened the delay of a burst, so earlier bursts may have taken "
+                "too little time; it must add its latency to the delay");
+        }
+        if (memory_.port().saw_false_grant()) {
+            warn_once(report_protocol, detail::Dma::false_grant_warning);
         }
     }
 
@@ -224,8 +231,8 @@ private:
     sc_core::sc_event changed_;  ///< Follows any change to the registers.
     sc_core::sc_event idle_;
     std::function<void(bool)> irq_listener_;
-    Statistics statistics_ =
-        cores_.statistics();  ///< No counts yet, but the same clock and labels.
+    /// It starts with no counts, but with the cores' clock and labels.
+    Statistics statistics_ = cores_.statistics();
     std::uint32_t job_number_ = 0;
     bool busy_ = false;
     unsigned queue_length_ = 0;

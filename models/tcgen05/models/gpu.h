@@ -34,10 +34,7 @@ public:
     /// Waits for earlier launches, runs the kernel, and returns when it has ended. Call it from a
     /// thread process. It throws what `gpu::launch` throws, and the next launch then starts.
     gpu::Report launch(const gpu::Program& program, const gpu::Launch& launch) {
-        if (!in_thread()) {
-            throw Error(ErrorCode::value,
-                        name() + std::string(": launch waits, so call it from a thread process"));
-        }
+        detail::require_thread(*this, "launch");
         const Cycles arrival = now();
         const Turn turn(*this);
         while (!turn.has_come()) sc_core::wait(turn_ended_);
@@ -99,11 +96,6 @@ private:
         Gpu& owner_;
     };
 
-    static bool in_thread() {
-        return sc_core::sc_get_status() == sc_core::SC_RUNNING &&
-               sc_core::sc_get_current_process_handle().proc_kind() == sc_core::SC_THREAD_PROC_;
-    }
-
     void show_queue() {
         busy_ = !queue_.empty();
         queue_length_ = busy_ ? static_cast<unsigned>(queue_.size() - 1) : 0;
@@ -134,6 +126,7 @@ private:
         trace_line(
             [&] { return kernel + " is done at cycle " + std::to_string(last_end_) + note; });
         for (const std::string& rule : report.warnings) warn_once(report_unconfirmed_rule, rule);
+        if (port_.saw_false_grant()) warn_once(report_protocol, detail::Dma::false_grant_warning);
         if (own_datapath) announce_own_datapath();
         return report;
     }

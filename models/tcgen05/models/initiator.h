@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include <tcgen05/models/detail/module_base.h>
 #include <tcgen05/models/transaction.h>
 
 namespace tcgen05::models {
@@ -25,7 +26,7 @@ public:
     /// Sends the request and waits until it is done, so it needs a thread. The returned cycles do
     /// not include time spent waiting for earlier requests.
     Cycles run(const Request& request) override {
-        require_thread("run");
+        detail::require_thread(*this, "run");
         sc_core::sc_time delay;
         const Slot cycles = send(request, delay).cycles;
         sc_core::wait(delay);
@@ -71,18 +72,8 @@ private:
     }
 
     void wait_until(const sc_core::sc_time& time, const char* caller) const {
-        require_thread(caller);
+        detail::require_thread(*this, caller);
         if (time > sc_core::sc_time_stamp()) sc_core::wait(time - sc_core::sc_time_stamp());
-    }
-
-    void require_thread(const char* caller) const {
-        const auto process = sc_core::sc_get_current_process_handle().proc_kind();
-        if (sc_core::sc_get_status() == sc_core::SC_RUNNING &&
-            process == sc_core::SC_THREAD_PROC_) {
-            return;
-        }
-        throw Error(ErrorCode::value, std::string(name()) + ": " + caller +
-                                          "() waits, so call it from an SC_THREAD or sc_spawn");
     }
 
     // Only blocking calls leave this socket, so nothing comes back.

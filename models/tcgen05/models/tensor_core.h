@@ -19,7 +19,9 @@ namespace tcgen05::models {
 
 /// It never waits. Blocking and non-blocking calls share one pipeline, and both write D in the call
 /// that brings the request. `BusWidth` only has to match the other socket. `Protocol` must use the
-/// generic payload and `tlm_phase`.
+/// generic payload and `tlm_phase`, of which it reads only the command and the extension. If the
+/// time resolution is coarser than a cycle, an arrival at the time of the last `done`, or else
+/// `free`, counts as that cycle.
 template <unsigned BusWidth = 32, typename Protocol = MmaProtocol>
 class TensorCore : public detail::FourPhaseTarget, protected tlm::tlm_fw_transport_if<Protocol> {
 public:
@@ -38,7 +40,8 @@ public:
     /// A request is counted during its transport call, ahead of its modelled time.
     Statistics statistics() const override { return pipe_.statistics(name()); }
 
-    /// `busy` and `queue_length`.
+    /// `busy` is high from a request's start to its completion, and `queue_length` counts requests
+    /// that have not started. Run a little past the last completion to see `busy` fall.
     void add_waves(sc_core::sc_trace_file* file) override {
         has_waves_ = true;
         add_wave(file, activity_.busy, "busy");

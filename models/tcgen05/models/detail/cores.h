@@ -13,7 +13,7 @@ namespace tcgen05::models::detail {
 /// They become children of the module under construction: "core", "core1" and so on.
 class Cores {
 public:
-    explicit Cores(const ModelConfig& config) {
+    explicit Cores(const TensorCoreConfig& config) {
         for (std::size_t index = 0; index < config.cores; ++index) {
             const std::string number = index == 0 ? "" : std::to_string(index);
             cores_.emplace_back(("core" + number).c_str(), config);

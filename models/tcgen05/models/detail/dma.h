@@ -99,16 +99,28 @@ public:
 
     /// Follows the hint in the response to a burst. Returns whether that gave a new grant.
     bool ask_for_grant(tlm::tlm_generic_payload& payload, const Burst& burst) {
-        if (!allow_dmi_ || !payload.is_dmi_allowed()) return false;
+        if (!allow_dmi_ || saw_false_grant_ || !payload.is_dmi_allowed()) return false;
         if (grant_at(burst.direction, burst.address) != nullptr) return false;
         prepare(payload, burst);
         tlm::tlm_dmi dmi;
         if (!port_->get_direct_mem_ptr(payload, dmi)) return false;
+        if (!holds(dmi, burst)) {
+            // Bytes such as zeros can match by chance, so no other grant is trusted either.
+            saw_false_grant_ = true;
+            grants_ = {};
+            return false;
+        }
         if (dmi.is_read_allowed()) keep(grants_for(Direction::read), dmi, dmi.get_read_latency());
         if (dmi.is_write_allowed())
             keep(grants_for(Direction::write), dmi, dmi.get_write_latency());
         return true;
     }
+
+    /// Whether it has given up DMI. The owner then warns with `false_grant_warning`.
+    bool saw_false_grant() const { return saw_false_grant_; }
+    static constexpr const char* false_grant_warning =
+        "DMI is now off, because a grant did not hold the bytes just transferred; its pointer must "
+        "be that of its start address, and an interconnect must translate its range";
 
     /// Null if none holds the address.
     Grant* grant_at(Direction direction, std::uint64_t address) {
@@ -135,6 +147,18 @@ private:
         payload.set_streaming_width(static_cast<unsigned>(burst.size));
         payload.set_dmi_allowed(false);
         payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    }
+
+    /// Whether the grant shows the bytes of the burst that has just ended. One whose range was not
+    /// translated would otherwise give the wrong memory in silence.
+    static bool holds(const tlm::tlm_dmi& dmi, const Burst& burst) {
+        const Grant grant{dmi.get_start_address(), dmi.get_end_address(), dmi.get_dmi_ptr(), 0};
+        if (grant.memory == nullptr || burst.address < grant.first || burst.address > grant.last) {
+            return false;
+        }
+        return !dmi.is_read_allowed() ||
+               std::memcmp(grant.memory + (burst.address - grant.first), burst.data,
+                           grant.room(burst.address, burst.size)) == 0;
     }
 
     static void keep(Grants& grants, const tlm::tlm_dmi& dmi, const sc_core::sc_time& latency) {
@@ -167,6 +191,7 @@ private:
     tcgen05::detail::BurstRule rule_;
     tlm::tlm_generic_payload payload_;
     std::array<Grants, 2> grants_;
+    bool saw_false_grant_ = false;
 };
 
 }  // namespace tcgen05::models::detail

@@ -45,7 +45,7 @@ public:
         bool in_lane = false;
         if (moved == 0) {
             moved = port_.rule().first(address, size);
-            in_lane = config_.outstanding > 1 && target_ != Target::adds_delay;
+            in_lane = lost_time_ || (config_.outstanding > 1 && target_ != Target::adds_delay);
             const Dma::Burst burst{direction, address, data, moved};
             in_lane ? send_in_lane(burst) : send(payload_, start(burst));
         }
@@ -69,7 +69,8 @@ public:
     /// The next burst in each direction and grant goes by transport, to show the latency.
     void measure_again() { ++round_; }
 
-    /// Whether a burst has come back with an earlier time than it went out with.
+    /// Whether a burst has come back with an earlier time than it went out with. The target has
+    /// then overwritten the delay, so later bursts go out with none.
     bool lost_time() const { return lost_time_; }
 
 private:
@@ -145,8 +146,9 @@ private:
         if (target_ == Target::unknown) target_ = Target::adds_delay;
 
         const sc_core::sc_time end = sc_core::sc_time_stamp() + delay;
-        lost_time_ = lost_time_ || end < flight.start;
-        const double latency = ticks(std::max(end, flight.start) - flight.start);
+        const bool overwritten = end < flight.start;
+        lost_time_ = lost_time_ || overwritten;
+        const double latency = ticks(overwritten ? delay : end - flight.start);
         window().end(flight.place, latency);
         if (taken) {
             const bool granted = port_.ask_for_grant(payload, flight.burst);

@@ -22,6 +22,17 @@ inline std::string hex(std::uint64_t value) {
     return text.str();
 }
 
+/// Throws unless the caller, a member of `owner`, may wait.
+inline void require_thread(const sc_core::sc_object& owner, const char* caller) {
+    if (sc_core::sc_get_status() == sc_core::SC_RUNNING &&
+        sc_core::sc_get_current_process_handle().proc_kind() == sc_core::SC_THREAD_PROC_) {
+        return;
+    }
+    throw Error(ErrorCode::value,
+                std::string(owner.name()) + ": " + caller +
+                    "() waits, so call it from a thread process: SC_THREAD or sc_spawn");
+}
+
 class ModuleBase : public Module {
 protected:
     ModuleBase(const sc_core::sc_module_name& module_name, std::uint64_t clock_hz)
