@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,7 @@
 #include "console.h"
 #include "gpu/ptx/legality.h"
 #include "gpu/ptx/listing.h"
+#include "gpu/ptx/tokens.h"
 #include "gpu/warp/form.h"
 #include "io/input_file.h"
 #include "options.h"
@@ -52,7 +54,7 @@ struct PtxArguments {
 struct PtxReport {
     std::string source;
     ptx::Listing listing;
-    // The rest is about one instruction: the first that is illegal, or else the first MMA.
+    // The rest is about one instruction: the first illegal one, unchecked one or MMA.
     ptx::Instruction instruction;
     std::vector<ptx::Target> legal_on;
     Verdict verdict;
@@ -83,14 +85,15 @@ std::pair<std::string, std::string> read_input(const std::string& argument) {
 void choose_instruction(PtxReport& report) {
     const std::vector<ptx::Listed>& all = report.listing.instructions;
     const auto rank = [](const ptx::Listed& each) {
-        return std::pair(each.verdict.legal(), each.verdict.legal() && !has_form(each.instruction));
+        return std::tuple(each.verdict.legal(), each.is_legal(),
+                          each.is_legal() && !has_form(each.instruction));
     };
     const auto first = std::min_element(
         all.begin(), all.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
     if (first != all.end()) {
         report.instruction = first->instruction;
         report.verdict = first->verdict;
-        report.legal_on = ptx::targets(first->instruction);
+        if (is_checked(first->instruction)) report.legal_on = ptx::targets(first->instruction);
         report.has_form = first->verdict.legal() && has_form(first->instruction);
     }
     if (!report.layout || !report.verdict.legal()) return;
@@ -193,9 +196,10 @@ Json form_json(const ptx::Tcgen05Form& form) {
 Json verdict_json(const ptx::Instruction& instruction, const Verdict& verdict) {
     Json warnings = Json::array();
     for (const std::string& warning : verdict.warnings) warnings.append(warning);
+    const bool is_unchecked = verdict.legal() && !is_checked(instruction);
     return Json::object(
         {{"instruction", instruction.opcode.empty() ? Json() : Json(name(instruction))},
-         {"legal", verdict.legal()},
+         {"legal", is_unchecked ? Json() : Json(verdict.legal())},
          {"reason", verdict.legal() ? Json() : Json(verdict.reason)},
          {"warnings", std::move(warnings)}});
 }
@@ -242,7 +246,7 @@ void print_list(const PtxReport& report, const std::string& where) {
         if (!each.verdict.legal()) {
             faults.push_back(fmt::format("{}:{}: {}: illegal{}: {}", report.source, each.line,
                                          name(each.instruction), where, each.verdict.reason));
-        } else if (why_not_modelled(each.instruction).empty()) {
+        } else if (each.is_legal()) {
             ++counts[name(each.instruction)];
         } else {
             ++unchecked;
@@ -259,6 +263,10 @@ void print_one(const PtxReport& report, const std::string& where) {
     fmt::print("{}\n", name(report.instruction));
     if (!report.verdict.legal()) {
         fmt::print("illegal{}: {}\n", where, report.verdict.reason);
+        return;
+    }
+    if (!is_checked(report.instruction)) {
+        fmt::print("not checked\n");
         return;
     }
     std::string all;
@@ -305,7 +313,12 @@ Status run(const PtxArguments& given) {
     } else {
         print(report);
     }
-    return report.verdict.legal() ? Status::success : Status::negative;
+    if (!report.verdict.legal()) return Status::negative;
+    if (!is_checked(report.instruction)) {
+        fail(ErrorCode::value, "there is no verdict, since ",
+             ptx::shortened(name(report.instruction)), " is not checked");
+    }
+    return Status::success;
 }
 
 }  // namespace

@@ -64,6 +64,26 @@ TEST_F(PtxCommand, ChecksEveryInstructionOfAFile) {
     expect_refusal({"ptx", "missing.ptx"}, "cannot read missing.ptx");
 }
 
+TEST_F(PtxCommand, ALegalMmaDoesNotHideAnIllegalNeighbour) {
+    const std::string mma = "tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, p;\n";
+    const std::string load = "tcgen05.ld.sync.aligned.32x32b.x2.b32 ";
+    expect_output({"ptx", mma + load + "{%0, %1}, [%2];"}, 0, {"\noperands: [d], "});
+    expect_output({"ptx", mma + load + "{%0}, [%1];"}, 1,
+                  {"text:2: tcgen05.ld", "1 legal, 1 illegal"});
+}
+
+TEST_F(PtxCommand, WhatItCannotCheckDoesNotPass) {
+    const std::string start = ".version 9.4\n.target sm_107a\n.entry k() { ";
+    for (const std::string line :
+         {"wgmma.fence.sync.aligned;", "wmma.mma.sync;", "tcgen05.mma.cta_group::1.kind::ti16;"}) {
+        expect_output({"ptx", line}, 2, {"\nnot checked\n"});
+        expect_output({"ptx", f16_ + ';' + line}, 2, {"1 legal, 0 illegal, 1 not checked"});
+        expect_output({"ptx", start + line + '}'}, 2, {"0 illegal, 1 not checked"});
+        expect_output({"ptx", "--json", start + line + '}'}, 2, {R"("legal": null)"});
+        expect_output({"ptx", start + line + "tcgen05.lod; }"}, 1, {"1 illegal, 1 not checked"});
+    }
+}
+
 TEST_F(PtxCommand, DrawsLayouts) {
     expect_output({"ptx", "--layout", "a", f16_}, 0,
                   {"k=14..15\n", "m=9    T4:a1   T5:a1   T6:a1   T7:a1   T4:a3"});

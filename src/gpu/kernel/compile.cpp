@@ -71,7 +71,7 @@ Action scalar_action(Decoder& decoder, Scalar scalar) {
 void decode(Symbols& symbols, std::size_t function, Op& op) {
     const ptx::Statement& statement = *op.statement;
     const ptx::Module& module = symbols.loaded.module;
-    if (ptx::is_tensor_statement(statement)) {
+    if (ptx::is_tensor_opcode(statement.words.front())) {
         const Verdict verdict =
             ptx::check(statement, module.functions[function], running_target(module));
         if (!verdict.legal()) stop(Fault::illegal, verdict.reason);

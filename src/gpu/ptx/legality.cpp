@@ -301,9 +301,12 @@ std::string why_not_modelled(const Instruction& instruction) {
     return "";
 }
 
+bool is_checked(const Instruction& instruction) {
+    return why_not_modelled(instruction).empty() && sm_107_qualifier(instruction).empty();
+}
+
 bool has_form(const Instruction& instruction) {
-    return is_mma(instruction) && why_not_modelled(instruction).empty() &&
-           sm_107_qualifier(instruction).empty();
+    return is_mma(instruction) && is_checked(instruction);
 }
 
 Verdict check(const Instruction& instruction, Target target, int version,

@@ -20,6 +20,8 @@ Instruction make_instruction(const std::vector<std::string>& words,
 bool is_mma(const Instruction& instruction);
 /// Why an instruction that may be legal PTX gets no verdict. Empty if it gets one.
 std::string why_not_modelled(const Instruction& instruction);
+/// Whether all its rules are known, so that `check` finding no fault means that it is legal.
+bool is_checked(const Instruction& instruction);
 /// Whether `warp_form` or `tcgen05_form` describes it, given that it is legal.
 bool has_form(const Instruction& instruction);
 

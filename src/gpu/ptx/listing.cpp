@@ -1,6 +1,7 @@
 #include "gpu/ptx/listing.h"
 
 #include <cmath>
+#include <iterator>
 
 #include "core/support/parsing.h"
 #include "gpu/ptx/legality.h"
@@ -21,7 +22,7 @@ void list_function(const Function& function, Target target, int version, std::ve
     std::string first_group;
     std::size_t first_line = 0;
     for (const Statement& statement : function.statements) {
-        if (!is_tensor_statement(statement)) continue;
+        if (!is_tensor_opcode(statement.words.front())) continue;
         all.push_back({instruction_of(statement, function), statement.line,
                        check(statement, function, target, version)});
         for (const std::string& word : statement.words) {
@@ -53,6 +54,8 @@ Listing list_module(const Module& module, std::optional<Target> chosen) {
 
 }  // namespace
 
+bool Listed::is_legal() const { return verdict.legal() && is_checked(instruction); }
+
 std::size_t limit_on(std::string_view start) {
     return is_module(start) ? max_module_bytes : max_text_bytes;
 }
@@ -62,11 +65,7 @@ Listing check_text(std::string_view text, const std::string& name, std::optional
     Pasted pasted = read_pasted(text);
     if (!target && !pasted.target.empty()) target = written_target(pasted.target, name);
     std::vector<Listed>& all = pasted.instructions;
-    const auto is_an_mma = [](const Listed& each) { return is_mma(each.instruction); };
-    if (all.empty() || std::count_if(all.begin(), all.end(), is_an_mma) == 1) {
-        Instruction only = parse(text);
-        all = {{std::move(only), std::find_if(all.begin(), all.end(), is_an_mma)->line, {}}};
-    }
+    if (all.empty()) parse(text);  // Throws, and says what it looks for.
     for (Listed& each : all) {
         const std::vector<Target> legal = target ? std::vector{*target} : targets(each.instruction);
         // The newest target has the fewest reasons of its own to warn. For one that is legal
@@ -75,6 +74,15 @@ Listing check_text(std::string_view text, const std::string& name, std::optional
             legal.empty() ? targets({each.instruction.opcode, each.instruction.qualifiers, {}})
                           : std::vector{legal.back()};
         each.verdict = check(each.instruction, near.empty() ? Target{} : near.front());
+    }
+    const auto is_an_mma = [](const Listed& each) { return is_mma(each.instruction); };
+    const auto is_legal_context = [&](const Listed& each) {
+        return !is_an_mma(each) && each.is_legal();
+    };
+    if (std::count_if(all.begin(), all.end(), is_an_mma) == 1) {
+        std::vector<Listed> rest;
+        std::remove_copy_if(all.begin(), all.end(), std::back_inserter(rest), is_legal_context);
+        if (rest.size() == 1) all = std::move(rest);
     }
     return {false, target, std::move(all)};
 }

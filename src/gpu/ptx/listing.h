@@ -17,6 +17,9 @@ struct Listed {
     Instruction instruction;
     std::size_t line = 0;
     Verdict verdict;
+
+    /// False also for an instruction whose rules are not known here, such as `wgmma`.
+    bool is_legal() const;
 };
 
 struct Listing {
@@ -26,8 +29,9 @@ struct Listing {
 };
 
 /// A text that starts with `.version` must be a whole module. Any other is pasted text: if that has
-/// one MMA then only it is listed, and if it has no instruction it is refused. Without a `target`
-/// the text's `.target` counts, and without that, any target that has the instruction.
+/// one MMA and all else is legal, only the MMA is listed, and if it has no instruction it is
+/// refused. Without a `target` the text's `.target` counts, and without that, any that has the
+/// instruction.
 Listing check_text(std::string_view text, const std::string& name, std::optional<Target> target);
 
 /// What pasted text holds, without verdicts.

@@ -34,8 +34,8 @@ std::string text_of(const Operand& operand, const Function& function) {
 
 }  // namespace
 
-bool is_tensor_statement(const Statement& statement) {
-    const std::string opcode = lower_case(statement.words.front());
+bool is_tensor_opcode(std::string_view first_word) {
+    const std::string opcode = lower_case(first_word);
     return opcode == "mma" || opcode == "tcgen05" || opcode == "wmma" || opcode == "wgmma";
 }
 
@@ -49,7 +49,7 @@ Instruction instruction_of(const Statement& statement, const Function& function)
 }
 
 Verdict check(const Statement& statement, const Function& function, Target target, int version) {
-    if (!is_tensor_statement(statement)) return {};
+    if (!is_tensor_opcode(statement.words.front())) return {};
     const GivenOperands operands{statement.operands, &function};
     return check(make_instruction(statement.words, {}), target, version, &operands);
 }

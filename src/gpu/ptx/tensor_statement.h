@@ -10,8 +10,8 @@ namespace tcgen05::ptx {
 /// Ten times a `.version`.
 inline constexpr int newest_version = 94;
 
-/// Whether it is an `mma`, a `tcgen05`, a `wmma` or a `wgmma` instruction.
-bool is_tensor_statement(const Statement& statement);
+/// Whether it is `mma`, `tcgen05`, `wmma` or `wgmma`, in any letter case.
+bool is_tensor_opcode(std::string_view first_word);
 
 /// The opcode of a `tcgen05` instruction has its second word, as in `tcgen05.ld`.
 Instruction instruction_of(const Statement& statement, const Function& function);

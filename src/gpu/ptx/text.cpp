@@ -78,7 +78,7 @@ std::vector<std::string> split_operands(Tokens tokens) {
     std::vector<std::string> operands;
     int depth = 0;
     while (!tokens.at(Token::Kind::end) && !tokens.at(";")) {
-        if (tokens.at("mma") || tokens.at("tcgen05")) {
+        if (is_tensor_opcode(tokens.peek().text)) {
             if (tokens.peek_second().kind == Token::Kind::dotted) break;
         }
         const std::string_view text = tokens.take().text;
@@ -146,7 +146,7 @@ Pasted read_pasted(std::string_view text) {
     for (Tokens tokens(code); !tokens.at(Token::Kind::end);) {
         const std::size_t line = tokens.peek().line;
         const std::string first = lower_case(tokens.peek().text);
-        if (first != "mma" && first != "tcgen05") {
+        if (!is_tensor_opcode(first)) {
             tokens.take();
             if (first == ".target" && tokens.peek().text.substr(0, 3) == "sm_") {
                 pasted.target = tokens.peek().text;
