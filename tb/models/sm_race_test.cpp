@@ -213,6 +213,23 @@ TEST_F(SmRaces, NoCommitOrLoadSucceedsBehindARefusedMma) {
     });
 }
 
+TEST_F(SmRaces, NoCommitOrLoadSucceedsBehindARefusedStore) {
+    Sm<64> odd("odd", one_gigahertz());
+    sm.pair_with(odd);
+    simulate([&] {
+        sm.issue->st({}, {1, 2});
+        for (IssueInterface* each : {sm.issue.operator->(), odd.issue.operator->()}) {
+            expect_report({each->wait_for(each->commit({8}))->verdict.reason}, "follows #0 st");
+            EXPECT_EQ(each->wait_for(each->ld({}))->registers, isa::Registers(32, nan_word));
+        }
+        EXPECT_EQ(take_reports(report_instruction_fault).size(), 5U);
+
+        sm.preload(sm.memories());
+        sm.issue->commit({8});
+        EXPECT_TRUE(sm.issue->wait_for_arrivals(8, 1));
+    });
+}
+
 TEST_F(SmRaces, APairGuardsTheMemoriesOfBoth) {
     Sm<64> odd("odd", one_gigahertz());
     sm.pair_with(odd);

@@ -57,7 +57,7 @@ public:
     /// The memories, as DMI sees them. For testbenches.
     const isa::Memories& memories() const { return scheduler_.memories(); }
     /// Copies an image in, such as one from `isa::lay_out`. Throws if its shared memory is larger.
-    /// After a refused `mma` or `cp`, it also lets commits and loads succeed again.
+    /// After a refused `mma`, `cp`, `shift` or `st`, it also lets commits and loads succeed again.
     void preload(const isa::Memories& image) { scheduler_.preload(image); }
     const char* kind() const override { return "tcgen05::models::Sm"; }
     /// Counts only the instructions that are complete.

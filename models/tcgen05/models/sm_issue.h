@@ -23,7 +23,7 @@ public:
     virtual Ticket st(const isa::TmemAccess& access, const isa::Registers& registers,
                       Time& delay) = 0;
     /// Completes, and arrives on its barrier, after every `mma`, `cp` and `shift` issued before it.
-    /// If one of those was refused, it is refused too and does not arrive.
+    /// If one of those or an `st` was refused, it is refused too and does not arrive.
     virtual Ticket commit(const isa::CommitInstruction& instruction, Time& delay) = 0;
 
     /// How many commits have arrived on the barrier at this address.
@@ -59,7 +59,7 @@ public:
         return ticket;
     }
     /// Waits until `arrivals(barrier)` has reached `count`, as a loop on `mbarrier.try_wait` does.
-    /// Returns false if it falls short because an `mma` or `cp` before a commit was refused.
+    /// Returns false if it falls short because a write before a commit was refused.
     bool wait_for_arrivals(std::uint32_t barrier, std::uint64_t count) const {
         while (arrivals(barrier) + failed_commits(barrier) < count) {
             sc_core::wait(completion_event());

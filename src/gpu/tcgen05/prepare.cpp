@@ -164,6 +164,7 @@ void Scheduler::prepare(const TmemAccess& access, Work& work) {
 
 void Scheduler::prepare(const Store& instruction, Work& work) {
     work.receipt.name = "st";
+    work.is_store = true;
     const TmemAccess& access = instruction.access;
     TransferSummary summary = inspect(access, instruction.registers, options_);
     work.receipt.name = access_name(work.receipt.name, access);

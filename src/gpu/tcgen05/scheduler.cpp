@@ -211,14 +211,20 @@ void Scheduler::complete(Work& work) {
 
 Scheduler::Ended Scheduler::end(const std::shared_ptr<Work>& work) {
     const bool refused = !work->receipt.verdict.legal();
-    if (refused) work->issuer->pipe_.count_refusal();
+    Scheduler& issuer = *work->issuer;
+    if (refused) issuer.pipe_.count_refusal();
+    if (refused && work->is_store) {
+        // The peer's next MMA on the pair would read the cells that were not written.
+        issuer.record_failure(*work);
+        if (issuer.peer_ != nullptr && !issuer.in_reset_) issuer.peer_->record_failure(*work);
+    }
     for (Scheduler* sm : work->sms()) {
         if (sm->races_) sm->races_->remove(work->receipt);
         if (refused && work->on_tensor_core) sm->record_failure(*work);
     }
     work->receipt.complete = true;
     // Only a caller that finds races can still want them, and others may keep many tickets.
-    if (work->issuer->races_) work->receipt.footprints = {};
+    if (issuer.races_) work->receipt.footprints = {};
     work->at_start = work->at_completion = work->at_refusal = nullptr;
     return {work->issuer, Ticket(work, &work->receipt)};
 }

@@ -29,7 +29,8 @@ struct Scheduler::Work {
     std::uint64_t order = 0;   ///< Of issue, among the instructions of both SMs of a pair.
     Pipeline* unit = nullptr;  ///< None for a commit.
     bool on_pair = false;
-    bool on_tensor_core = false;      ///< An `mma`, a `cp` or a `shift`.
+    bool on_tensor_core = false;  ///< An `mma`, a `cp` or a `shift`.
+    bool is_store = false;
     bool depends_on_results = false;  ///< A commit or a load.
     const char* unit_name = nullptr;
     Passage passage;

@@ -70,7 +70,7 @@ public:
     /// Names an instruction under way that writes any of these bytes. Empty if there is none.
     std::string why_unreadable(Memory memory, std::size_t address, std::size_t count) const;
     std::uint64_t arrivals(std::uint32_t barrier) const;
-    /// The commits that did not arrive there, because an `mma` or `cp` before them was refused.
+    /// The commits that did not arrive there, because a write before them was refused.
     std::uint64_t failed_commits(std::uint32_t barrier) const;
     /// The tensor core's instructions that wait in the queue, and those under way.
     unsigned waiting() const { return waiting_; }
@@ -130,7 +130,7 @@ private:
     void assign(const TmemAccess& access, Work& work);
     /// Gives the work's footprint to the race detector of each SM that it involves, or of none.
     static void claim(Work& work);
-    /// After a refused `mma` or `cp`, tensor memory is not what the program meant. This refuses the
+    /// After a refused write, tensor memory is not what the program meant. This refuses the
     /// commits and loads behind it.
     void record_failure(const Work& failed);
     static void complete(Work& work);
