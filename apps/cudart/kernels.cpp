@@ -147,13 +147,13 @@ Status cudaGetKernel(const void** handle, const void* stub) {
 TCGEN05_ALIAS(__cudaGetKernel, cudaGetKernel);
 
 Status cudaLaunchKernelExC(const LaunchConfig* config, const void* stub, void** arguments) {
-    return call("a launch", [&] { launch_kernel(stub, pointee(config), arguments); });
+    return call_launch([&] { launch_kernel(stub, pointee(config), arguments); });
 }
 TCGEN05_ALIAS(cudaLaunchKernelExC_ptsz, cudaLaunchKernelExC);
 
 Status cudaLaunchKernel(const void* stub, gpu::Dim3 grid, gpu::Dim3 block, void** arguments,
                         std::size_t shared_bytes) {
-    return call("a launch", [&] { launch_kernel(stub, {grid, block, shared_bytes}, arguments); });
+    return call_launch([&] { launch_kernel(stub, {grid, block, shared_bytes}, arguments); });
 }
 TCGEN05_ALIAS(cudaLaunchKernel_ptsz, cudaLaunchKernel);
 TCGEN05_ALIAS(__cudaLaunchKernel, cudaLaunchKernel);

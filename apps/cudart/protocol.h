@@ -23,7 +23,7 @@ enum class Entry : char {
     launch = 'L',   ///< The kernel's symbol, its name and its cycles.
     slice = 'S',    ///< The module, unit, name, index, start and end.
     stream = 'W',   ///< The stream has been written.
-    fault = 'F',    ///< A kernel had a fault.
+    fault = 'F',    ///< A kernel had a fault, or its launch was refused.
     stopped = 'X',  ///< A process could not go on.
 };
 

@@ -198,6 +198,12 @@ Status call(const char* function, const std::function<void()>& work) {
     }
 }
 
+Status call_launch(const std::function<void()>& work) {
+    const Status status = call("a launch", work);
+    if (status != Status::success) append_to_log(log_line(Entry::fault));
+    return status;
+}
+
 void stop(const std::string& message) {
     append_to_log(log_line(Entry::stopped));
     exit_with(message);

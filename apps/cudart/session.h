@@ -106,6 +106,8 @@ State& the() {
 /// Does the work of the API's `function`, and returns its status. Says why it refuses a call,
 /// since many programs do not check.
 Status call(const char* function, const std::function<void()>& work);
+/// The same for a launch. One that is refused fails the run, since its kernel was never checked.
+Status call_launch(const std::function<void()>& work);
 Status& last_error();
 /// A kernel's name as in the source, cut short: one of CUTLASS's fills a screen.
 std::string readable_name(const std::string& symbol);

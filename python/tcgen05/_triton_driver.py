@@ -222,6 +222,11 @@ class Driver:
 
     def install(self) -> None:
         """Becomes Triton's driver and its benchmark."""
+        if triton.knobs.runtime.interpret:
+            raise RuntimeError(
+                "TRITON_INTERPRET is set, so Triton would interpret the kernels and the model "
+                "would check none: unset it"
+            )
         self._replaced = triton.runtime.driver._active, [getattr(*each) for each in _PATCHED]
         self._switch(self, [self.benchmark, self.benchmark, _tune_without_disk])
 

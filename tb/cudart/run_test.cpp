@@ -38,8 +38,10 @@ TEST_F(RunCommand, RunsKernelsAndEventsShowModelledTime) {
     EXPECT_NE(calls("kernels", {"--set", "gpu.load_latency=9"}).out, calls("kernels").out);
 }
 
-TEST_F(RunCommand, LaunchesHaveAGpusLimits) {
-    EXPECT_THAT(calls("launches").err, HasSubstr("Raise its cudaFuncAttributeMaxDynamicShared"));
+TEST_F(RunCommand, LaunchesHaveAGpusLimitsAndARefusedOneFailsTheRun) {
+    const Finished finished = calls("launches", {}, 1);
+    EXPECT_THAT(finished.err, HasSubstr("Raise its cudaFuncAttributeMaxDynamicShared"));
+    EXPECT_EQ(finished.out, "");  // None of the program's own checks failed.
 }
 
 TEST_F(RunCommand, CopiesAndChecksMemory) {

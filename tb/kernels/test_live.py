@@ -179,6 +179,12 @@ def test_a_view_reaches_its_storage_and_no_further():
         double[(1,)](x[1:2], y, 8, 128)
 
 
+def test_tritons_interpreter_cannot_pass_for_the_model(monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    with pytest.raises(RuntimeError, match="TRITON_INTERPRET"):
+        tcgen05.triton.activate()
+
+
 def test_an_empty_grid_launches_nothing(session):
     double[(0,)](torch.empty(0), torch.empty(0), 0, 128)
     assert session.reports == []
