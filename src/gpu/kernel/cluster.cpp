@@ -16,6 +16,13 @@ constexpr Cycles turn_length = 32;
 /// How often polling warps are woken with nothing else to do, before that counts as a deadlock.
 constexpr unsigned max_stalls = 1000;
 
+/// The last warp of a block may have fewer than 32.
+LaneMask lanes_of_warp(const Grid& grid, std::uint64_t index) {
+    const std::uint64_t threads = volume(grid.launch.block) - warp_size * index;
+    return static_cast<LaneMask>(
+        low_bits(static_cast<int>(std::min<std::uint64_t>(warp_size, threads))));
+}
+
 bool can_merge(const Group& group, const Group& other) {
     return other.pc == group.pc &&
            (other.wait == Wait::none || other.wait == Wait::lanes || other.wait == Wait::turn);
@@ -79,6 +86,17 @@ LaneMask needed_lanes(const Step& step) {
     return needed & step.warp.live;
 }
 
+/// PTX leaves these instructions undefined once any thread of the warp has exited.
+void require_whole_warp(const Step& step) {
+    if (step.active == all_lanes) return;
+    const LaneMask lanes = lanes_of_warp(step.grid, step.warp.index);
+    if (step.active == lanes) return;
+    stop(Fault::illegal, "the whole warp must run it, but only lanes ", hex(step.active), " do",
+         step.warp.live == lanes
+             ? ""
+             : concat(": lanes ", hex(lanes & ~step.warp.live), " have exited"));
+}
+
 void set_presets(Warp& warp, bool only_clocks) {
     for (const Preset& preset : warp.cta.cluster.grid.code.presets) {
         if (only_clocks && !preset.is_clock) continue;
@@ -106,10 +124,7 @@ Cycles execute(Warp& warp, const Op& op) {
         group.awaited = missing;
         return 0;
     }
-    if (op.needs == Scalar::Needs::whole_warp && step.active != warp.live) {
-        stop(Fault::illegal, "the whole warp must run it, but only lanes ", hex(step.active),
-             " do");
-    }
+    if (op.needs == Scalar::Needs::whole_warp) require_whole_warp(step);
     grid.has_run[group.pc++] = 1;
     if (op.reads_clock) set_presets(warp, true);
     for (const Slot slot : op.results) warp.ready[slot] = 0;
@@ -164,10 +179,8 @@ Cta::Cta(Cluster& owner, Sm& on, std::size_t number, Cycles start)
       shared_end(owner.grid.code.dynamic_shared_address + owner.grid.launch.shared_bytes),
       shared_shadow(shared_end, 1) {
     std::memset(shared(), unwritten_byte, shared_end);
-    const std::uint64_t threads = volume(owner.grid.launch.block);
-    for (std::uint64_t first = 0; first < threads; first += warp_size) {
-        const auto lanes = static_cast<int>(std::min<std::uint64_t>(warp_size, threads - first));
-        warps.emplace_back(*this, live_warps++, low_bits(lanes), start);
+    for (; warp_size * live_warps < volume(owner.grid.launch.block); ++live_warps) {
+        warps.emplace_back(*this, live_warps, lanes_of_warp(owner.grid, live_warps), start);
     }
 }
 

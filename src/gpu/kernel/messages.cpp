@@ -13,7 +13,17 @@ constexpr std::array<std::string_view, 9> fault_names{"not_modelled", "illegal",
                                                       "misaligned",   "race",    "deadlock",
                                                       "endless",      "leak",    "trap"};
 
-std::string in_brackets(const std::string& text) { return text.empty() ? "" : " (" + text + ")"; }
+std::string file_and_line(const ptx::Module& module, std::size_t file, std::size_t line) {
+    return line != 0 && file < module.files.size() ? concat(module.files[file], ':', line) : "";
+}
+
+/// With the caller, since kernels wrap each `asm` statement in a function that they call all over.
+std::string source_in_brackets(const ptx::Module& module, const ptx::Statement& statement) {
+    const ptx::SourceLine& source = statement.source;
+    const std::string own = file_and_line(module, source.file, source.line);
+    const std::string caller = file_and_line(module, source.caller_file, source.caller_line);
+    return own.empty() ? "" : concat(" (", own, caller.empty() ? "" : ", from ", caller, ')');
+}
 
 const Op& waiting_op(const Code& code, const Group& group) {
     const bool is_past_it = group.wait == Wait::warp_sync || group.wait == Wait::barrier ||
@@ -30,11 +40,13 @@ std::string awaited_by(const Warp& warp, const Group& group) {
                       cta.threads_meant_by(barrier.expected), " threads");
     }
     case Wait::mbarrier: {
-        const std::string text = concat("the mbarrier at shared address ", group.awaited);
-
         const Mbarrier& barrier = cta.mbarriers.at(group.awaited);
-        return concat(text, ", whose phase ", barrier.phase, " lacks ", barrier.pending, " of ",
-                      barrier.expected, " arrivals and ", barrier.pending_bytes, " bytes");
+        const std::int64_t bytes = barrier.pending_bytes;
+        return concat("the mbarrier at shared address ", group.awaited, ", whose phase ",
+                      barrier.phase, " lacks ", barrier.pending, " of ", barrier.expected,
+                      " arrivals and ",
+                      bytes >= 0 ? concat(bytes, " bytes")
+                                 : concat("has got ", -bytes, " bytes more than expect_tx gave"));
     }
     case Wait::cluster_barrier:
         return "the cluster barrier";
@@ -69,10 +81,7 @@ std::string_view name(Fault fault) { return row_of(fault_names, fault, ErrorCode
 Site site_of(const ptx::Module& module, const ptx::Statement& statement) {
     Site site;
     site.line = statement.line;
-    const ptx::SourceLine& source = statement.source;
-    if (source.line != 0 && source.file < module.files.size()) {
-        site.source = concat(module.files[source.file], ':', source.line);
-    }
+    site.source = file_and_line(module, statement.source.file, statement.source.line);
     return site;
 }
 
@@ -83,8 +92,8 @@ KernelError fault_at(Fault fault, const ptx::Module& module, const ptx::Statemen
     const std::string thread =
         site.cta ? concat(" in CTA ", to_text(*site.cta), ", thread ", to_text(*site.thread)) : "";
     return KernelError(fault, site,
-                       concat(module.name, ':', site.line, in_brackets(site.source), ": ", label,
-                              thread, ": ", ptx::name(statement), ": ", reason));
+                       concat(module.name, ':', site.line, source_in_brackets(module, statement),
+                              ": ", label, thread, ": ", ptx::name(statement), ": ", reason));
 }
 
 KernelError fault_at(Fault fault, const Origin& origin, const std::string& reason) {
@@ -101,8 +110,8 @@ std::string describe(const Warp& warp) {
 }
 
 std::string describe(const Code& code, const Op& op) {
-    const Site site = site_of(*code.module, *op.statement);
-    return concat(ptx::name(*op.statement), " at line ", site.line, in_brackets(site.source));
+    return concat(ptx::name(*op.statement), " at line ", op.statement->line,
+                  source_in_brackets(*code.module, *op.statement));
 }
 
 std::string describe_waits(Cluster& cluster) {

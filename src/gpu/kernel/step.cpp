@@ -60,11 +60,14 @@ std::string_view remedy(const Conflict& conflict) {
 void report(Shadow& shadow, const Access& access, Cta& owner, std::size_t base) {
     const Conflict conflict = *std::exchange(shadow.conflict, std::nullopt);
     const Access& earlier = conflict.earlier;
+    // A reader that does not wait may well run first.
+    const bool may_be_early = !earlier.writes && access.is_async_proxy();
     owner.cluster.race(
         "it ", access.writes ? "writes " : "reads ", isa::describe_byte(base + conflict.byte),
         &owner == &access.warp->cta ? "" : " of CTA " + to_text(owner.id), ", which ",
         describe(*earlier.warp), earlier.writes ? " writes" : " reads", " with ",
-        describe(owner.cluster.grid.code, *earlier.op), ": ", remedy(conflict));
+        describe(owner.cluster.grid.code, *earlier.op), ": ", remedy(conflict),
+        may_be_early ? ". If the read should come second, it lacks a wait for this write" : "");
 }
 
 /// Ends an access to a CTA's shared memory, whose bytes are recorded.

@@ -93,12 +93,15 @@ bool Parser::read_annotation() {
 }
 
 void Parser::read_location() {
+    source_ = {};
     source_.file = read_file_number();
     source_.line = read_integer(tokens_);
     read_integer(tokens_);
     while (tokens_.accept(",")) {
         if (tokens_.accept("inlined_at")) {
-            for (int field = 0; field < 3; ++field) read_integer(tokens_);
+            source_.caller_file = read_file_number();
+            source_.caller_line = read_integer(tokens_);
+            read_integer(tokens_);
             continue;
         }
         tokens_.expect("function_name");

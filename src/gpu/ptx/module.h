@@ -50,6 +50,9 @@ struct Operand {
 struct SourceLine {
     std::size_t file = 0;  ///< In `Module::files`.
     std::size_t line = 0;  ///< 0 if it is not known.
+    /// The call that its function was inlined at, if any.
+    std::size_t caller_file = 0;
+    std::size_t caller_line = 0;
 };
 
 /// One instruction.

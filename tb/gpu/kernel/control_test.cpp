@@ -91,6 +91,9 @@ TEST(KernelControl, ADeadlockSaysWhatEachWarpWaitsFor) {
     EXPECT_THAT(fault,
                 testing::HasSubstr(
                     "warp 1, 2: bar.sync at line 12 waits for barrier 5, which has 64 of 96"));
+    EXPECT_THAT(kernel.fault(init_mbarrier(1) +
+                             "@%first mbarrier.complete_tx.shared.b64 [%s], 64;" + wait_phase_0),
+                is_fault("deadlock", "has got 64 bytes more than expect_tx gave"));
 }
 
 TEST(KernelControl, APollThatGivesUpIsNoDeadlock) {

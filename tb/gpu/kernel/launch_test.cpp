@@ -81,6 +81,10 @@ TEST(Launch, AFaultHasItsLineSourceCtaAndThread) {
     EXPECT_EQ(kernel.site.source, "gemm.py:42");
     EXPECT_EQ(kernel.site.cta->x, 2U);
     EXPECT_EQ(kernel.site.thread->x, 37U);
+
+    const std::string inlined = ".loc 1 7 0, function_name f, inlined_at 1 42 3\n";
+    EXPECT_THAT(kernel.fault(inlined + "trap;"), is_fault("trap", "(gemm.py:7, from gemm.py:42)"));
+    EXPECT_THAT(kernel.fault(inlined + ".loc 1 43 0\ntrap;"), is_fault("trap", "(gemm.py:43)"));
 }
 
 TEST(Launch, ReportsOnlyTheApproximateInstructionsThatRan) {

@@ -101,6 +101,21 @@ TEST(KernelTensorCore, StaysInsideItsColumnsAndLegalDescriptors) {
         is_fault("illegal", "whole warp"));
 }
 
+TEST(KernelTensorCore, ThreadsThatHaveExitedDoNotMakeAWholeWarp) {
+    EXPECT_THAT(fault_with(&Product::free, R"(bar.sync 0; @!%first exit;
+                               tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r8, 32;)"),
+                is_fault("illegal", "only lanes 0x1 do: lanes 0xfffffffe have exited"));
+    EXPECT_THAT(fault_with(&Product::wait, wait_phase_0 + "setp.ge.u32 %p0, %t, 100; @%p0 exit;"),
+                is_fault("illegal", "lanes 0xfffffff0 have exited"));
+}
+
+TEST(KernelTensorCore, ALoadThatRunsBeforeItsMmaIsToldToWait) {
+    Product product;
+    product.multiply = product.load + "nanosleep.u32 1000;" + product.multiply;
+    EXPECT_THAT(SmallKernel(128).fault(product.body()),
+                is_fault("race", "If the read should come second, it lacks a wait"));
+}
+
 TEST(KernelTensorCore, AllocatesInPowersOfTwoUntilItGivesUpThePermit) {
     SmallKernel kernel;
     const auto allocate = [](int columns) {
