@@ -5,7 +5,6 @@
 
 #include <tcgen05/mma.h>
 
-#include "core/arithmetic/number.h"
 #include "core/arithmetic/rules.h"
 #include "core/support/text.h"
 #include "verify/diagnose/groups.h"
@@ -83,20 +82,19 @@ private:
         return words_.those([&](std::size_t word) { return !words_.matches(expected, word); });
     }
 
-    /// Zeros, infinities and NaN agree by chance, so most of the others must be explained too.
+    /// Zeros, infinities, NaN and an unchanged C agree by chance, so most of the other words must
+    /// be explained too. A narrow enough window gives only those, and so would fit a dead design.
     bool explains_most(const Words& expected) const {
-        const FormatInfo& format = info(operation_.d_type);
         std::int64_t of_all = 0;
         std::int64_t of_ordinary = 0;
         bool has_ordinary = false;
         for (std::size_t word = 0; word < words_.size(); ++word) {
             if (!words_.is_valid(word)) continue;
-            const int vote = words_.matches(expected, word) ? 1 : -1;
-            of_all += vote;
-            if (format.is_integer()) continue;
-            const Number number = unpack(format, reference_words_[word]);
-            if (!number.is_finite() || number.is_zero()) continue;
-            of_ordinary += vote;
+            const bool matches = words_.matches(expected, word);
+            of_all += matches ? 1 : -1;
+            if (!words_.is_ordinary(word, reference_words_[word])) continue;
+            if (!matches) --of_ordinary;
+            if (matches && words_.is_ordinary(word, expected[word])) ++of_ordinary;
             has_ordinary = true;
         }
         return of_all > 0 && (of_ordinary > 0 || !has_ordinary);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/support/text.h"
-#include "verify/diagnose/words.h"
+#include "verify/explain/wording.h"
 
 namespace tcgen05 {
 namespace diagnosis {
@@ -13,14 +13,11 @@ namespace {
 /// With fewer words than this, a rule can fit by chance.
 constexpr std::uint64_t few_words = 100;
 
-std::string counted_words(std::uint64_t count) {
-    return concat(count, count == 1 ? " word" : " words");
-}
+std::string counted_words(std::uint64_t count) { return wording::counted(count, "word"); }
 
 std::string example_text(const ExampleWord& example, const Operation& operation) {
-    const FormatInfo& format = info(operation.d_type);
-    return concat(example.sum, " gives ", word_digits(format, example.actual), ", not ",
-                  word_digits(format, example.expected));
+    return concat(example.sum, " gives ", wording::word_digits(operation.d_type, example.actual),
+                  ", not ", wording::word_digits(operation.d_type, example.expected));
 }
 
 std::string joined_names(const std::vector<std::string>& names) {
@@ -86,8 +83,9 @@ std::string misfit_text(const OperationDiagnosis& found) {
         return concat(share, "So they seem unrelated to their sums, or terms are missing.\n",
                       check);
     return share +
-           "So the order and the types seem right, and the adder probably has a structure that no\n"
-           "datapath describes, or one that the search missed.\n";
+           "So the order and the types seem right. Suspect a bug that ordinary operands reach, "
+           "as in one lane,\nor a structure that no datapath describes or that the search "
+           "missed.\n";
 }
 
 std::string groups_text(const OperationDiagnosis& found, const WordPointer& pointer) {
@@ -129,7 +127,7 @@ std::string operation_text(const OperationDiagnosis& found, const WordPointer& p
     std::string doubts;
     if (many_have_no_trait(found))
         doubts =
-            "Many words have no trait, so this is only the nearest fit.\n" + misfit_text(found);
+            "Many words have no trait, so this may be only the nearest fit.\n" + misfit_text(found);
     if (found.words < few_words && !found.differences.empty())
         doubts += "So few words can fit a rule by chance: confirm it on more.\n";
     return concat(title, differences_text(found), undecided_text(found),

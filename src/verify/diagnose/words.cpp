@@ -6,6 +6,7 @@
 
 #include "core/arithmetic/number.h"
 #include "core/support/text.h"
+#include "verify/explain/wording.h"
 #include "verify/generate/random.h"
 
 namespace tcgen05::diagnosis {
@@ -43,35 +44,31 @@ std::size_t count_terms(const SampledWord& word) {
 }
 
 std::string sum_as_text(const SampledWord& word) {
+    using wording::word_digits;
     constexpr std::size_t most_shown = 4;
     const Problem problem(word.request);
     const Request& request = word.request;
+    const Operation& operation = request.operation;
     const Numbers products = telling_products(word);
     std::string text = products.empty() ? "zeros + " : "";
     for (std::size_t i = 0; i < std::min(products.size(), most_shown); ++i) {
         const std::size_t k = products[i];
-        text += concat(word_digits(problem.a_format, request.a.get(word.row, k)), " x ",
-                       word_digits(problem.b_format,
+        text += concat(word_digits(operation.a_type, request.a.get(word.row, k)), " x ",
+                       word_digits(operation.b_type,
                                    request.b.get(problem.logical_k(word.row, k), word.column)));
-        if (problem.scale_format != nullptr) {
+        if (operation.scale_type) {
             const std::size_t block = k / problem.scale_block;
             text += concat(
-                " x ", word_digits(*problem.scale_format, request.scale_a.get(word.row, block)),
-                " x ", word_digits(*problem.scale_format, request.scale_b.get(word.column, block)));
+                " x ", word_digits(*operation.scale_type, request.scale_a.get(word.row, block)),
+                " x ", word_digits(*operation.scale_type, request.scale_b.get(word.column, block)));
         }
         text += " + ";
     }
     if (products.size() > most_shown) text += concat(products.size() - most_shown, " more + ");
-    return text + word_digits(problem.d_format, c_word(word));
+    return text + word_digits(operation.d_type, c_word(word));
 }
 
 }  // namespace
-
-std::string word_digits(const FormatInfo& format, std::uint32_t word) {
-    const std::string digits = concat(std::hex, word);
-    const auto width = static_cast<std::size_t>(format.bits + 3) / 4;
-    return std::string(width - std::min(width, digits.size()), '0') + digits;
-}
 
 Numbers shuffled(Numbers numbers, std::size_t most) {
     generate::Random random(1, numbers.size());
@@ -104,6 +101,13 @@ DesignWords::DesignWords(const std::vector<TestVector>& vectors, const Operation
         valid_[starts_[static_cast<std::size_t>(member - members_.begin())] +
                word.row * vectors[word.vector].d.columns() + word.column] = false;
     }
+}
+
+bool DesignWords::is_ordinary(std::size_t word, std::uint32_t value) const {
+    const FormatInfo& format = info(first().operation.d_type);
+    if (format.is_integer()) return false;
+    const Number number = unpack(format, value);
+    return number.is_finite() && !number.is_zero() && value != c_word(sampled(word));
 }
 
 Words DesignWords::computed(const std::optional<Datapath>& path,

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include <tcgen05/diagnose.h>
@@ -15,9 +14,6 @@ namespace tcgen05::diagnosis {
 
 using Words = std::vector<std::uint32_t>;
 using Numbers = std::vector<std::size_t>;
-
-/// In hexadecimal, with all of the format's digits.
-std::string word_digits(const FormatInfo& format, std::uint32_t word);
 
 /// At most `most` of them, in an order that looks random but is always the same.
 Numbers shuffled(Numbers numbers, std::size_t most);
@@ -38,6 +34,8 @@ public:
     bool matches(const Words& expected, std::size_t word) const {
         return valid_[word] && expected[word] == actual_[word];
     }
+    /// Whether `value`, as this word, is a finite float that is neither zero nor the word's C.
+    bool is_ordinary(std::size_t word, std::uint32_t value) const;
     /// The words for which `is_chosen(number)` holds.
     template <typename Predicate>
     Numbers those(const Predicate& is_chosen) const {

@@ -163,6 +163,14 @@ TEST(Diagnose, NoRuleFitsRandomOrShuffledResults) {
     }
 }
 
+TEST(Diagnose, NoRuleFitsADesignThatReturnsZeroOrItsC) {
+    for (const bool returns_c : {false, true}) {
+        std::vector<TestVector> vectors = b200("e2m1").run(200, 1);
+        for (TestVector& vector : vectors) vector.d.set(0, 0, returns_c ? vector.c.get(0, 0) : 0);
+        EXPECT_FALSE(diagnose(vectors).fits()) << returns_c;
+    }
+}
+
 TEST(Diagnose, SaysWhyNoRuleFitsUnknownWords) {
     DiagnoseOptions options;
     options.unknown = {{0, 0, 0}, {1, 0, 0}};
@@ -189,8 +197,8 @@ TEST(Diagnose, BlamesTheAdderForManyNearWordsWithoutATrait) {
         EXPECT_EQ(found.fits(), nth != 1);
         EXPECT_EQ(found.operations.at(0).near_percent, 100);
         EXPECT_THAT(format_diagnosis(found),
-                    AllOf(HasSubstr("a structure that no"), Not(HasSubstr("likely bugs")),
-                          Not(HasSubstr("Check that"))));
+                    AllOf(HasSubstr("as in one lane"), HasSubstr("a structure that no"),
+                          Not(HasSubstr("likely bugs")), Not(HasSubstr("Check that"))));
     }
 }
 
