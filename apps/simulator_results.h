@@ -11,7 +11,7 @@ namespace tcgen05::cli {
 
 /// `paths` are the arguments that named `vectors`.
 Status check_simulator_results(const std::vector<std::string>& paths, const io::FoundFiles& vectors,
-                               const std::string& results_file, const ConfigOptions& config,
+                               const std::vector<std::string>& results, const ConfigOptions& config,
                                const ComparisonPolicy& policy, bool json);
 
 }  // namespace tcgen05::cli

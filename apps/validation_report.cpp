@@ -6,6 +6,7 @@
 #include "core/support/text.h"
 #include "io/hex_words.h"
 #include "verify/judge_json.h"
+#include "verify/list_json.h"
 
 namespace tcgen05::cli {
 namespace {
@@ -101,19 +102,9 @@ Json sources_json(const Validation& validation) {
 }
 
 Json mismatches_json(const Validation& validation, const ReportOptions& options) {
-    Json mismatches = Json::array();
-    for (const LocatedMismatch& each : validation.first_mismatches) {
-        mismatches.append(Json::object({{"file", each.file.string()},
-                                        {"line", each.line},
-                                        {"name", each.record_name},
-                                        {"operation", name(each.operation)},
-                                        {"row", each.word.row},
-                                        {"column", each.word.column},
-                                        {"expected", d_word(each, each.word.expected)},
-                                        {"actual", d_word(each, each.word.actual)},
-                                        {"explain", explain_line(each, options)}}));
-    }
-    return mismatches;
+    return io::list_json(validation.first_mismatches, [&](const LocatedMismatch& each) {
+        return mismatch_json(each, d_word(each, each.word.actual), explain_line(each, options));
+    });
 }
 
 Json coverage_json(const Validation& validation) {
@@ -154,6 +145,19 @@ std::string explain_line(const LocatedMismatch& each, const ReportOptions& optio
     line += " --got " + d_word(each, each.got);
     for (const std::string& word : options.machine) line += ' ' + shell_word(word);
     return line;
+}
+
+Json mismatch_json(const LocatedMismatch& each, const std::string& actual,
+                   const std::optional<std::string>& explain) {
+    return Json::object({{"file", each.file.string()},
+                         {"line", each.line},
+                         {"name", each.record_name},
+                         {"operation", name(each.operation)},
+                         {"row", each.word.row},
+                         {"column", each.word.column},
+                         {"expected", d_word(each, each.word.expected)},
+                         {"actual", actual},
+                         {"explain", explain}});
 }
 
 std::string skipped_text(const std::vector<std::filesystem::path>& skipped) {

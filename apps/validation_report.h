@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct ReportOptions {
 
 /// The command that explains the word, with the one that is not the model's as `--got`.
 std::string explain_line(const io::LocatedMismatch& each, const ReportOptions& options);
+io::Json mismatch_json(const io::LocatedMismatch& each, const std::string& actual,
+                       const std::optional<std::string>& explain);
 /// The path in a form that no command takes for an option.
 std::string file_argument(const std::filesystem::path& file);
 /// After a blank line, the causes of all mismatches, and `tcgen05 diagnose` with any `arguments`.

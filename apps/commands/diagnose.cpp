@@ -77,10 +77,10 @@ struct DesignRun {
         while (std::optional<io::VectorRecord> record = reader.next()) add(file, *record);
     }
 
-    void add_results(const Paths& files, const std::string& results, const io::Warn& warn) {
+    void add_results(const io::ResultsFile& results, const io::Warn& warn) {
         io::for_each_result(
-            files, results, warn,
-            [&](const auto& file, const auto&, io::VectorRecord& record, const io::MemhWord* word) {
+            results, warn,
+            [&](const auto& file, io::VectorRecord& record, const io::MemhWord* word) {
                 record.d = Matrix(32, record.d.rows(), record.d.columns());
                 for (std::size_t row = 0; row < record.d.rows(); ++row) {
                     for (std::size_t column = 0; column < record.d.columns(); ++column, ++word) {
@@ -107,15 +107,9 @@ DesignRun read_run(const DiagnoseArguments& given) {
     DesignRun run;
     if (given.results.empty()) {
         for (const auto& file : files_in(given.paths)) run.add_own_words(file, warn);
-    } else if (given.results.size() == 1) {
-        run.add_results(files_in(given.paths), given.results.front(), warn);
-    } else if (given.results.size() == given.paths.size()) {
-        for (std::size_t i = 0; i < given.paths.size(); ++i) {
-            run.add_results(io::vector_files(given.paths[i]), given.results[i], warn);
-        }
     } else {
-        fail(ErrorCode::value, "--results is given ", given.results.size(), " times for ",
-             given.paths.size(), " VECTORS: give it once, or once for each");
+        for (const auto& each : io::pair_results(given.results, given.paths, files_in(given.paths)))
+            run.add_results(each, warn);
     }
     return run;
 }

@@ -46,7 +46,8 @@ struct ExplainArguments {
             ->needs(path);
         option(app, "--row", row, count, "I", "Of D, from 0");
         option(app, "--column,--col", column, count, "J", "Of D, from 0");
-        option(app, "--got", got, "WORD", "Your word, in hexadecimal. By default the file's");
+        option(app, "--got", got, "WORD",
+               "Your word, such as 3f800000 or 32'h3f800000. By default the file's");
         option(app, "--max-steps", max_steps, count, "N",
                "Draw at most this many steps; 8 by default");
         bind_apart_from(app, path, [&] { typed.bind(app); });

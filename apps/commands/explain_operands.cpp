@@ -92,12 +92,14 @@ Matrix typed_matrix(const TypedWords& words, std::size_t times = 1, bool is_colu
 }  // namespace
 
 void TypedOperands::bind(CLI::App& app) {
-    option(app, "--a", a, "LIST", "A row of A: decimals, powers such as 2^-6, or 0x words");
+    option(app, "--a", a, "LIST",
+           "A row of A: decimals, inf, nan, powers such as 2^-6, or 0x words");
     option(app, "--b", b, "LIST", "A column of B");
     option(app, "--c", c, "VALUE", "Zero by default");
     option(app, "--scale-a", scale_a, "LIST", "One for each block; all 1 by default");
     option(app, "--scale-b", scale_b, "LIST", "The same for B");
-    option(app, "--metadata", metadata, "WORDS", "For an --a that is the stored half");
+    option(app, "--metadata", metadata, "WORDS",
+           "For an --a that is the stored half. With --sparse alone, --a is a full pruned row");
     flag(app, "--hex", hex, "The operands are hexadecimal words, with or without 0x");
     option(app, "--repeat", repeat, parse_number<std::size_t>, "N",
            "Repeat --a and --b this many times");

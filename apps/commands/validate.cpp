@@ -43,7 +43,7 @@ std::string parse_engine(std::string_view text) {
 
 struct ValidateArguments {
     std::vector<std::string> paths;
-    Text results;
+    std::vector<std::string> results;
     bool self_check = false;
     std::optional<bool> via_tlm;
     std::string engine;
@@ -58,8 +58,9 @@ struct ValidateArguments {
                "Vector files, streams or folders; the golden set by default")
             ->expected(1, -1)
             ->allow_extra_args();
-        CLI::Option* of_simulator = option(app, "--results", results, "FILE.hex",
-                                           "Check the D words that a simulator wrote for them");
+        CLI::Option* of_simulator =
+            option(app, "--results", results, "FILE.hex",
+                   "Check a simulator's D words: one file for all PATHs, or one for each");
         bind_apart_from(app, of_simulator, [&] {
             flag(app, "--self-check", self_check, "Also replay files that this model computed");
             flag(app, "--ignore-cycles", ignore_cycles,
@@ -87,7 +88,9 @@ struct ValidateArguments {
 
 io::FoundFiles chosen_files(const ValidateArguments& given) {
     if (given.paths.empty()) return {io::vector_files(find_golden_folder()), {}};
-    return io::find_vector_files(given.paths, given_paths({given.results, given.config.file}));
+    Paths others = given_paths({given.config.file});
+    others.insert(others.end(), given.results.begin(), given.results.end());
+    return io::find_vector_files(given.paths, others);
 }
 
 /// The model always agrees with itself, so the report would look like a design's pass.
@@ -224,7 +227,7 @@ void warn_of_preset(const ValidateArguments& given) {
 }
 
 Status validate(const ValidateArguments& given) {
-    if (given.results) {
+    if (!given.results.empty()) {
         warn_of_preset(given);
         if (given.coverage) {
             fail(ErrorCode::value,
@@ -235,7 +238,7 @@ Status validate(const ValidateArguments& given) {
         if (given.paths.empty()) {
             fail(ErrorCode::value, "--results needs the vector file that the results are for");
         }
-        return check_simulator_results(given.paths, chosen_files(given), *given.results,
+        return check_simulator_results(given.paths, chosen_files(given), given.results,
                                        given.config, given.policy, given.json);
     }
     const ComparisonPolicy& policy = given.policy;

@@ -5,16 +5,10 @@
 #include "core/arithmetic/datapath_field.h"
 #include "io/datapath_json.h"
 #include "io/hex_words.h"
+#include "verify/list_json.h"
 
 namespace tcgen05::io {
 namespace {
-
-template <typename Item, typename Convert>
-Json list_of(const std::vector<Item>& items, const Convert& convert) {
-    Json list = Json::array();
-    for (const Item& item : items) list.append(convert(item));
-    return list;
-}
 
 Json example_json(const ExampleWord& example, const Operation& operation) {
     const int bits = info(operation.d_type).bits;
@@ -33,7 +27,7 @@ Json group_json(const UnexplainedGroup& group, const Operation& operation,
                               {"description", group.description},
                               {"words", group.words},
                               {"failing_percent", group.failing_percent}});
-    json.set("examples", list_of(group.examples, [&](const ExampleWord& example) {
+    json.set("examples", list_json(group.examples, [&](const ExampleWord& example) {
                  Json each = example_json(example, operation);
                  if (pointer) each.set("explain", pointer(example));
                  return each;
@@ -50,8 +44,8 @@ Json operation_diagnosis_json(const OperationDiagnosis& found, const WordPointer
                               {"near_percent", found.near_percent},
                               {"fits", found.fits}});
     json.set("datapath", found.datapath ? to_json(as_partial(*found.datapath)) : Json());
-    json.set("named", list_of(found.named, [](const std::string& each) { return Json(each); }));
-    json.set("differences", list_of(found.differences, [&](const FieldDifference& each) {
+    json.set("named", list_json(found.named, [](const std::string& each) { return Json(each); }));
+    json.set("differences", list_json(found.differences, [&](const FieldDifference& each) {
                  Json difference = Json::object({{"field", each.field},
                                                  {"value", each.value},
                                                  {"description", each.description},
@@ -62,12 +56,12 @@ Json operation_diagnosis_json(const OperationDiagnosis& found, const WordPointer
                  return difference;
              }));
     json.set(
-        "undecided", list_of(found.undecided, [](const UndecidedField& each) {
+        "undecided", list_json(found.undecided, [](const UndecidedField& each) {
             return Json::object(
                 {{"field", each.field}, {"values", each.values}, {"decidable", each.decidable}});
         }));
     json.set("deciding_vectors", found.deciding_vectors.size());
-    json.set("groups", list_of(found.groups, [&](const UnexplainedGroup& group) {
+    json.set("groups", list_json(found.groups, [&](const UnexplainedGroup& group) {
                  return group_json(group, found.operation, pointer);
              }));
     return json;
@@ -78,7 +72,7 @@ Json operation_diagnosis_json(const OperationDiagnosis& found, const WordPointer
 Json diagnosis_json(const Diagnosis& diagnosis, const WordPointer& pointer) {
     Json json =
         Json::object({{"fits", diagnosis.fits()}, {"unexplained", diagnosis.unexplained()}});
-    json.set("operations", list_of(diagnosis.operations, [&](const OperationDiagnosis& each) {
+    json.set("operations", list_json(diagnosis.operations, [&](const OperationDiagnosis& each) {
                  return operation_diagnosis_json(each, pointer);
              }));
     return json;

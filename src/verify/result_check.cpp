@@ -7,21 +7,32 @@
 
 namespace tcgen05::io {
 
-void for_each_result(const std::vector<std::filesystem::path>& files,
-                     const std::string& results_file, const Warn& warn,
-                     const ResultVisitor& visit) {
-    const std::vector<MemhWord> results = read_memh(results_file);
+std::vector<ResultsFile> pair_results(const std::vector<std::string>& results,
+                                      const std::vector<std::string>& paths,
+                                      const std::vector<std::filesystem::path>& all_vectors) {
+    if (results.size() == 1) return {{results.front(), all_vectors}};
+    if (results.size() != paths.size()) {
+        fail(ErrorCode::value, "--results is given ", results.size(), " times for ", paths.size(),
+             " vector files or folders: give it once, or once for each");
+    }
+    std::vector<ResultsFile> pairs(paths.size());
+    for (std::size_t i = 0; i < paths.size(); ++i) pairs[i] = {results[i], vector_files(paths[i])};
+    return pairs;
+}
+
+void for_each_result(const ResultsFile& results, const Warn& warn, const ResultVisitor& visit) {
+    const std::vector<MemhWord> written = read_memh(results.path);
     std::size_t words = 0;
-    for (const std::filesystem::path& file : files) {
+    for (const std::filesystem::path& file : results.vectors) {
         VectorReader reader(file, warn);
         while (std::optional<VectorRecord> record = reader.next()) {
             const std::size_t first = words;
             words += record->d.rows() * record->d.columns();
-            if (words <= results.size()) visit(file, reader.header(), *record, &results[first]);
+            if (words <= written.size()) visit(file, *record, &written[first]);
         }
     }
-    if (results.size() != words) {
-        fail(ErrorCode::file, results_file, " has ", results.size(),
+    if (written.size() != words) {
+        fail(ErrorCode::file, results.path, " has ", written.size(),
              " words, but the vectors have ", words, " words of D");
     }
 }
@@ -37,22 +48,21 @@ std::string WrongResult::got() const {
     return text;
 }
 
-ResultCheck::ResultCheck(const FoundFiles& vectors, const std::string& results_file,
+ResultCheck::ResultCheck(const std::vector<ResultsFile>& results,
                          const std::optional<ModelConfig>& machine, const ComparisonPolicy& policy,
                          const Warn& warn)
-    : judge(policy, Judge::CausesOf::all_words), skipped_files(vectors.skipped) {
-    for_each_result(
-        vectors.files, results_file, warn,
-        [&](const auto& file, const VectorHeader&, VectorRecord& record, const MemhWord* written) {
-            // The file's words may be a device's or a design's, so keep them unless the arithmetic
-            // changes.
+    : judge(policy, Judge::CausesOf::all_words) {
+    for (const ResultsFile& each : results) {
+        for_each_result(each, warn, [&](const auto& file, VectorRecord& record, auto written) {
+            // The file's words may be a device's, so keep them unless the arithmetic changes.
             if (machine && replace_datapath(record, *machine, warn)) mma(record.request(record.d));
-            add(file, record, written);
+            add(file, record, each.path, written);
         });
+    }
 }
 
 void ResultCheck::add(const std::filesystem::path& file, const VectorRecord& record,
-                      const MemhWord* results) {
+                      const std::string& results_file, const MemhWord* results) {
     ++records;
     const std::size_t n = record.d.columns();
     Matrix actual(32, record.d.rows(), n);
@@ -65,6 +75,7 @@ void ResultCheck::add(const std::filesystem::path& file, const VectorRecord& rec
         if (first_wrong.size() == Validation::kept_mismatches) return;
         first_wrong.push_back(
             {{file, record.line, record.name, record.operation, word, word.actual},
+             results_file,
              results[word.row * n + word.column]});
     };
     judge.compare(record.request(), record.d, actual, keep, unknown);

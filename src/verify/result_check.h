@@ -8,21 +8,31 @@
 
 #include "verify/memh.h"
 #include "verify/validation.h"
-#include "verify/vector_folder.h"
 
 namespace tcgen05::io {
 
-/// `written` has the simulator's word for each of the record's D, row by row.
-using ResultVisitor = std::function<void(const std::filesystem::path& file, const VectorHeader&,
-                                         VectorRecord& record, const MemhWord* written)>;
+/// A simulator's file, and the vector files whose words it has, in order.
+struct ResultsFile {
+    std::string path;
+    std::vector<std::filesystem::path> vectors;
+};
 
-/// Reads the vector files in order, and pairs each record with its words in `results_file`. At the
-/// end it throws unless there was exactly one for each word of D.
-void for_each_result(const std::vector<std::filesystem::path>& files,
-                     const std::string& results_file, const Warn& warn, const ResultVisitor& visit);
+/// Either one of `results` covers `all_vectors`, or each covers one of the `paths` that named them.
+std::vector<ResultsFile> pair_results(const std::vector<std::string>& results,
+                                      const std::vector<std::string>& paths,
+                                      const std::vector<std::filesystem::path>& all_vectors);
+
+/// `written` has the simulator's word for each of the record's D, row by row.
+using ResultVisitor = std::function<void(const std::filesystem::path& file, VectorRecord& record,
+                                         const MemhWord* written)>;
+
+/// Reads the vector files in order, and pairs each record with its words. At the end it throws
+/// unless there was exactly one for each word of D.
+void for_each_result(const ResultsFile& results, const Warn& warn, const ResultVisitor& visit);
 
 struct WrongResult {
     LocatedMismatch place;
+    std::string results_file;
     MemhWord written;
 
     std::string expected() const;
@@ -36,18 +46,16 @@ struct WrongResult {
 
 struct ResultCheck {
     /// With a `machine`, its words are expected. Throws unless there is one result for each word.
-    ResultCheck(const FoundFiles& vectors, const std::string& results_file,
-                const std::optional<ModelConfig>& machine, const ComparisonPolicy& policy,
-                const Warn& warn);
+    ResultCheck(const std::vector<ResultsFile>& results, const std::optional<ModelConfig>& machine,
+                const ComparisonPolicy& policy, const Warn& warn);
 
     std::uint64_t records = 0;
     Judge judge;
-    std::vector<std::filesystem::path> skipped_files;
     std::vector<WrongResult> first_wrong;
 
 private:
     void add(const std::filesystem::path& file, const VectorRecord& record,
-             const MemhWord* results);
+             const std::string& results_file, const MemhWord* results);
 };
 
 }  // namespace tcgen05::io

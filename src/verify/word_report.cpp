@@ -10,6 +10,7 @@
 #include "machine/own_datapath.h"
 #include "verify/explain/nearby_rules.h"
 #include "verify/explain/wording.h"
+#include "verify/list_json.h"
 
 namespace tcgen05::io {
 namespace {
@@ -53,13 +54,6 @@ Json term_json(const Explanation::Term& term, const Operation& operation) {
                          {"kept", value_json(term.kept)},
                          {"lost", term.lost},
                          {"lost_bits", term.lost_bits}});
-}
-
-template <typename Items, typename ToJson>
-Json list_json(const Items& items, ToJson item_json) {
-    Json list = Json::array();
-    for (const auto& item : items) list.append(item_json(item));
-    return list;
 }
 
 Json step_json(const Explanation& explanation, std::size_t index) {

@@ -84,6 +84,23 @@ TEST_F(DiagnoseCommand, WritesTheDecidingVectorsAndTakesTheirResultsToo) {
     EXPECT_THAT(twice.out, HasSubstr("80 words explained"));
 }
 
+TEST_F(DiagnoseCommand, ValidateAlsoTakesResultsForEachVectorFile) {
+    std::vector<std::string> words = design_words(20);
+    diagnose(words, {});
+    std::filesystem::rename(scratch_ / "r.hex", scratch_ / "good.hex");
+    std::filesystem::copy_file(scratch_ / "v.jsonl", scratch_ / "w.jsonl");
+    words[2] = "12345678";
+    diagnose(words, {});
+    const Finished checked = run({"validate", "v.jsonl", "w.jsonl", "--results", "good.hex",
+                                  "--results", "r.hex", "--set", "datapath.fraction_bits=22"});
+    EXPECT_EQ(checked.status, 1);
+    EXPECT_THAT(checked.out, HasSubstr("r.hex:3: word 2 is 12345678, but w.jsonl:4"));
+    EXPECT_THAT(checked.out, HasSubstr("w.jsonl --results good.hex --results r.hex"));
+    EXPECT_THAT(checked.out, HasSubstr("40 words checked, 1 mismatches"));
+    expect_refusal({"validate", "v.jsonl", "--results", "good.hex", "--results", "r.hex"},
+                   "once for each");
+}
+
 TEST_F(DiagnoseCommand, WritesNothingForResultsInAnotherOrder) {
     std::vector<std::string> words = design_words(100);
     std::rotate(words.begin(), words.begin() + 1, words.end());

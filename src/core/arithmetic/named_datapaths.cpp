@@ -1,5 +1,4 @@
-// Other people's matrix units. docs/arithmetic.md has the sources, and where each unit departs
-// from its datapath.
+// Other people's matrix units. docs/arithmetic.md says where each departs from its datapath.
 #include <tcgen05/named_datapaths.h>
 
 #include <algorithm>
@@ -28,6 +27,7 @@ Datapath ieee_unit(Summation summation, int step_length) {
     return path;
 }
 
+/// Two fused multiply-adds, the odd element first.
 Datapath x86_path(Format /*input*/) {
     Datapath path = ieee_unit(Summation::serial, 2);
     path.order = Order::descending;
@@ -77,6 +77,7 @@ Datapath cdna2_path(Format /*input*/) {
     return path;
 }
 
+/// C joins the products' sum late, rounded down.
 Datapath cdna3_path(Format /*input*/) {
     Datapath path = ieee_unit(Summation::window, 8);
     path.fraction_bits = 24;
