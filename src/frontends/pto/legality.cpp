@@ -1,4 +1,13 @@
 // The tile-level rules of the twelve operations.
+//
+// Formats, layouts and post-processing follow PTO-ISA 0.58.3, and scales and CScale 0.58.4. Where
+// the specification is unclear:
+// - hif4x2 is accepted in all MX forms, as in PTO's decision record and test, though its check of D
+//   literally rejects it.
+// - An undefined scale in cube_m32 is rejected.
+// - A word with a must-be-zero bit set (tf32, hf32, fp6) passes the check, but execution refuses
+//   it.
+// - CScale and the bias round to nearest even. The rounding mode affects only post-processing.
 #include "core/support/integers.h"
 #include "core/support/verdict.h"
 #include "frontends/pto/internal.h"

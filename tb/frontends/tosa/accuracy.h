@@ -1,5 +1,7 @@
 // TOSA's accuracy criterion for dot products and its six data sets, from the specification
 // (arm/tosa-specification, 1.1.0 draft). It shares only `encode` and `decode` with the library.
+// Where the text is open it is strict: no allowance for bias, and the tighter bound for mixed
+// inputs. Outputs whose bound overflows their type are exempt.
 #pragma once
 
 #include <cstddef>
