@@ -101,11 +101,7 @@ void ConfigOptions::bind(CLI::App& app) {
 
 ModelConfig ConfigOptions::with_any_settings(const ModelConfig& base) const {
     ModelConfig config = file ? io::read_config(*file) : base;
-    if (preset) {
-        const std::string warning = hidden_preset_warning(config, *preset);
-        if (!warning.empty()) Console().warn(warning);
-        set_preset(config, *preset);
-    }
+    if (preset) set_preset(config, *preset);
     for (const std::string& setting : settings) {
         const std::size_t equals = setting.find('=');
         if (equals == std::string::npos) {

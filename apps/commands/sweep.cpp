@@ -7,7 +7,6 @@
 #include "console.h"
 #include "core/support/threads.h"
 #include "io/output_file.h"
-#include "machine/presets.h"
 #include "options.h"
 #include "outputs.h"
 #include "sweep/journal.h"
@@ -226,23 +225,12 @@ void warn_of_varied_settings(const ConfigOptions& config, Sweep& sweep) {
     }
 }
 
-void warn_of_hidden_presets(Sweep& sweep) {
-    for (const SweepAxis& axis : sweep.axes) {
-        if (axis.key != "preset") continue;
-        for (const std::string& preset : axis.values) {
-            std::string warning = hidden_preset_warning(sweep.base, parse_preset(preset));
-            if (!warning.empty()) sweep.warnings.push_back(std::move(warning));
-        }
-    }
-}
-
 Status run_sweep(const SweepArguments& given) {
     namespace fs = std::filesystem;
     Sweep sweep = read_sweep(given.file, given.workloads);
     if (given.config.file) sweep.inputs.emplace_back(*given.config.file);
     sweep.base = given.config.chosen(sweep.base);
     warn_of_varied_settings(given.config, sweep);
-    warn_of_hidden_presets(sweep);
     if (sweep.base.timing_only) sweep.error_sample = 0;
 
     const fs::path out = checked_output(given.out, sweep.inputs);

@@ -221,7 +221,7 @@ void time_gemm(const TimingArguments& given, const Operation& operation,
 Status run_timing(const TimingArguments& given) {
     const Operation operation = timed_operation(given.operation);
     const ModelConfig machine = given.config.chosen();
-    if (needs_own_datapath(operation)) require_legal(operation, {}, machine.datapath.has_value());
+    require_accumulator(machine, operation);
     const TimingConfig config = required_timing(machine, operation, given.target.arch.value_or(""),
                                                 given.target.instruction.value_or(""));
     (given.k ? time_gemm : time_instruction)(given, operation, config);

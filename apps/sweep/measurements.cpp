@@ -123,6 +123,11 @@ MeasurementFile read_measurements(const std::filesystem::path& csv,
                  "the row has no operation: give one such as bf16, in a column named operation or "
                  "with --op");
         }
+        if (operation->sparse && !row.weights) {
+            fail(ErrorCode::value,
+                 "the operation is sparse: say which operand was pruned, as A or B in a column "
+                 "named weights");
+        }
         const std::optional<Format> out_type = row.out_type ? row.out_type : defaults.out_type;
         lacks_out_type |= !out_type;
         file.rows.push_back({{*operation,

@@ -131,15 +131,13 @@ void read_axes(const io::JsonFields& vary, Sweep& sweep) {
     }
 }
 
-/// A point of version 1 may be refused for its step, which must not happen in mid-run.
-void require_clear_steps(const Sweep& sweep) {
-    if (sweep.version > 1) return;
+/// A point may be refused for its preset or, in version 1, its step. That must not be in mid-run.
+void try_presets_and_steps(const Sweep& sweep) {
     std::size_t stride = 1;  // The distance between points that differ in one axis.
     for (auto axis = sweep.axes.rbegin(); axis != sweep.axes.rend(); ++axis) {
         const std::size_t count = axis->values.size();
-        for (std::size_t i = 0; axis->key == step_length_key && i < count; ++i) {
-            sweep.point(i * stride);
-        }
+        const bool may_be_refused = axis->key == "preset" || axis->key == step_length_key;
+        for (std::size_t i = 0; may_be_refused && i < count; ++i) sweep.point(i * stride);
         stride *= count;
     }
 }
@@ -160,21 +158,20 @@ void warn_of_idle_axes(Sweep& sweep) {
     }
 }
 
-/// Tables of layers usually have the tokens in A, where nobody means to prune.
-void warn_of_unnamed_weights(Sweep& sweep) {
+/// Tables of layers usually have the tokens in A, where nobody means to prune. Version 1 prunes A.
+void require_weights(const Sweep& sweep) {
+    if (sweep.version == 1) return;
     bool varies_to_sparse = false;
     for (const SweepAxis& axis : sweep.axes) {
         if (axis.key != "operation") continue;
         for (const std::string& each : axis.values)
             varies_to_sparse |= parse_operation(each).sparse;
     }
-    const bool prunes_by_default =
-        std::any_of(sweep.workloads.begin(), sweep.workloads.end(), [&](const Workload& each) {
-            return !each.weights && (each.operation ? each.operation->sparse : varies_to_sparse);
-        });
-    if (sweep.version > 1 && prunes_by_default) {
-        sweep.warnings.emplace_back(
-            R"(a sparse operation prunes A, since a workload has no "weights". If M counts tokens, the weights are B)");
+    for (const Workload& each : sweep.workloads) {
+        if (each.weights || !(each.operation ? each.operation->sparse : varies_to_sparse)) continue;
+        fail(ErrorCode::file, "the workload ", io::quote(each.name),
+             R"( does not say which operand a sparse operation prunes. Give it, or the whole )"
+             R"(sweep, "weights": "A" or "B". If M counts tokens, the weights are B)");
     }
 }
 
@@ -220,14 +217,18 @@ Sweep parse_sweep(io::JsonFields& fields, const std::filesystem::path& folder,
         sweep.error_sample = static_cast<std::size_t>(sample);
     }
     read_sweep_workloads(fields, folder, table, sweep);
+    const std::optional<Weights> weights = fields.parsed("weights", parse_weights);
+    for (Workload& each : sweep.workloads) {
+        if (!each.weights) each.weights = weights;
+    }
     const std::optional<io::JsonFields> vary = fields.object("vary");
     fields.reject_unknown_keys();
     if (sweep.workloads.empty()) fail(ErrorCode::file, "there are no workloads");
     if (!vary) fail(ErrorCode::file, R"(key "vary" is missing)");
     read_axes(*vary, sweep);
-    require_clear_steps(sweep);
+    try_presets_and_steps(sweep);
+    require_weights(sweep);
     warn_of_idle_axes(sweep);
-    warn_of_unnamed_weights(sweep);
     return sweep;
 }
 
@@ -262,8 +263,11 @@ SweepPoint Sweep::point(std::size_t index) const {
     result.out_type = work.out_type;
     result.config = base;
     const std::vector<std::size_t> chosen = choices(index);
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-        set_on_point(result, axes[axis].key, axes[axis].values[chosen[axis]]);
+    for (const bool is_preset : {true, false}) {  // The other keys start from the preset.
+        for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+            if ((axes[axis].key == "preset") != is_preset) continue;
+            set_on_point(result, axes[axis].key, axes[axis].values[chosen[axis]]);
+        }
     }
     const auto sets_steps = [](const SweepAxis& axis) { return axis.key == step_length_key; };
     if (version == 1 && result.config.datapath &&
@@ -272,8 +276,9 @@ SweepPoint Sweep::point(std::size_t index) const {
     }
     if (work.operation) result.operation = *work.operation;
     result.target = parse_sweep_target(result.arch, result.config.timing.preset);
+    if (version > 1) result.target = library_target(result.target);
+    result.target.instruction_named = true;  // In version 1, `sm_90` alone is mma.
     result.timing = version > 1 ? timing_for(result.config, result.target) : result.config.timing;
-    result.target.instruction_named = true;  // The format has a default, and each row shows it.
     return result;
 }
 

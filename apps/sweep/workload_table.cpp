@@ -21,6 +21,12 @@ bool names_a_total(std::string_view name) {
     return word.find("total") != std::string::npos || word == "sum";
 }
 
+bool names_a_type(std::string_view heading) {
+    const std::string word = lower_case(heading);
+    return word == "dtype" || word == "datatype" || word == "data type" || word == "data_type" ||
+           word == "precision";
+}
+
 void set_property(Workload& workload, Heading heading, std::string_view key,
                   std::string_view text) {
     if (text.empty()) return;
@@ -206,8 +212,10 @@ private:
                                             : io::quote(header_[column]);
         }
         if (unlisted > 0) list += concat(" and ", unlisted, " more");
-        // Numbers under a heading such as Heads may have been meant as a factor.
-        if (names_are_numbers && has_values[*name_column_]) {
+        // Numbers under a heading such as Heads may have been meant as a factor, and a dtype as the
+        // operation.
+        if (name_is_guessed_ && has_values[*name_column_] &&
+            (names_are_numbers || names_a_type(header_[*name_column_]))) {
             add_note(list, concat("the column ", io::quote(header_[*name_column_]),
                                   " gives only the name"));
         }

@@ -22,11 +22,12 @@ const TimingConfig& preset_timing(Preset preset);
 Target preset_target(Preset preset);
 
 /// Bases the configuration on another device. Settings that were given or changed keep their
-/// values.
+/// values. Throws if it names another preset and repeats that one's figures, as a saved one does.
 void set_preset(ModelConfig& config, Preset preset);
 
-/// The machine whose times go with a target's arithmetic. A configuration that gives a preset or a
-/// timing setting is that machine. Otherwise the target brings its own preset, or has no times.
+/// The machine whose times go with a target's arithmetic: the configuration's settings on its
+/// preset, or without one on the target's. A target that has no preset has no times, unless the
+/// configuration gives timing settings.
 std::optional<TimingConfig> timing_for(const ModelConfig& config, Target target);
 
 }  // namespace tcgen05

@@ -84,9 +84,9 @@ void bind_timing(nb::module_& module) {
                  return timing_label(
                      required_timing(self, parse_operation(operation), arch, instruction));
              })
-        .def("hidden_preset_warning",
-             [](const ModelConfig& self, std::string_view preset) {
-                 return hidden_preset_warning(self, parse_preset(preset));
+        .def("require_accumulator",
+             [](const ModelConfig& self, std::string_view operation) {
+                 require_accumulator(self, parse_operation(operation));
              })
         .def("module_key_warning", [](const ModelConfig& self, bool launch) {
             return module_key_warning(self, launch ? Runs::kernels : Runs::mmas);

@@ -26,17 +26,15 @@ def _parse(config: ConfigLike) -> _core.Machine:
     return _core.Machine.parse(json.dumps(config, default=as_plain))
 
 
-def _read(config: ConfigLike, preset: str | None, stacklevel: int) -> _core.Machine:
+def _read(config: ConfigLike, preset: str | None) -> _core.Machine:
     machine = _parse(config)
     if preset is not None:
-        if warning := machine.hidden_preset_warning(text("preset", preset)):
-            warnings.warn(warning, stacklevel=stacklevel)
-        machine.set_preset(preset)
+        machine.set_preset(text("preset", preset))
     return machine
 
 
 def _read_and_warn(config: ConfigLike, preset: str | None, launch: bool) -> _core.Machine:
-    machine = _read(config, preset, stacklevel=5)
+    machine = _read(config, preset)
     if warning := machine.module_key_warning(launch):
         warnings.warn(warning, stacklevel=4)
     return machine
@@ -54,5 +52,5 @@ def as_json(config: ConfigLike, preset: str | None = None, *, launch: bool = Fal
 
 def read_config(config: ConfigLike = None, *, preset: str | None = None) -> dict[str, Any]:
     """Every setting, checked and filled in. Its "datapath" goes into `mma` and `gemm`."""
-    settings: dict[str, Any] = json.loads(_read(config, preset, stacklevel=3).json())
+    settings: dict[str, Any] = json.loads(_read(config, preset).json())
     return settings

@@ -88,9 +88,10 @@ def instruction_timing(
     config: ConfigLike = None,
 ) -> Timing:
     """The interval, latency and limit of one tcgen05.mma, by default the configuration's."""
-    machine = as_machine(config, preset)
+    machine, operation = as_machine(config, preset), parse_operation(op).name
+    machine.require_accumulator(operation)
     found = _core.instruction_timing(
-        parse_operation(op).name,
+        operation,
         None if m is None else integer("m", m),
         None if n is None else integer("n", n),
         None if cta_group is None else integer("cta_group", cta_group),
@@ -131,9 +132,11 @@ def gemm_timing(
     """
     sizes = integer("m", m), integer("n", n), integer("k", k)
     stored = None if out_type is None else format_name("out_type", out_type)
+    machine, operation = as_machine(config, preset), parse_operation(op).name
+    machine.require_accumulator(operation)
     found = json.loads(
         _core.gemm_timing(
-            parse_operation(op).name,
+            operation,
             *sizes,
             stored,
             None if tile is None else _checked_tile(tile),
@@ -142,7 +145,7 @@ def gemm_timing(
             bool(quantise_a),
             optional_text("arch", arch) or "",
             optional_text("instruction", instruction) or "",
-            as_machine(config, preset),
+            machine,
         )
     )
     return GemmTiming(**found | {"tile": GemmTile(**found["tile"])})

@@ -52,7 +52,7 @@ void require_plain_shape(const Operation& operation, const InstructionShape& sha
     }
 }
 
-/// The first row of the table of standings in docs/timing.md.
+/// The points have an N of 64, 80, 96, 112, 128 and 256.
 bool was_measured(const Operation& operation, const InstructionShape& shape) {
     const Kind kind = operation.kind;
     return (kind == Kind::f16 || kind == Kind::f8f6f4 || kind == Kind::mxf8f6f4 ||

@@ -1,4 +1,4 @@
-// The devices. docs/timing.md has the source of each figure.
+// The devices. docs/timing.md and golden/timing/README.md have the sources.
 #include "machine/presets.h"
 
 #include <algorithm>
@@ -91,14 +91,36 @@ TimingConfig device_figures(Preset preset) {
     return t;
 }
 
-bool gives_a_machine(const ModelConfig& config) {
-    bool gives = config.timing.preset != Preset::b200 || config.given_keys.count("preset") != 0;
+bool names_a_preset(const ModelConfig& config) {
+    return config.timing.preset != Preset::b200 || config.given_keys.count("preset") != 0;
+}
+
+bool gives_timing_settings(const ModelConfig& config) {
+    bool gives = false;
     for_each_timing_setting(
         [&](const Setting& setting, auto value, auto usual) {
             gives |= value != usual || config.given_keys.count(setting.key) != 0;
         },
-        config.timing, preset_timing(Preset::b200));
+        config.timing, preset_timing(config.timing.preset));
     return gives;
+}
+
+/// A saved or calibrated configuration repeats its device's figures. They would win over those of
+/// another preset, and give the first device's times under the second one's name.
+void require_room_for(Preset preset, const ModelConfig& config) {
+    if (config.given_keys.count("preset") == 0) return;
+    std::vector<std::string_view> keys;
+    for_each_timing_setting(
+        [&](const Setting& setting, auto value, auto before, auto after) {
+            if (config.given_keys.count(setting.key) != 0 && value == before && value != after)
+                keys.push_back(setting.key);
+        },
+        config.timing, preset_timing(config.timing.preset), preset_timing(preset));
+    if (keys.empty()) return;
+    fail(ErrorCode::value, "the configuration describes ", a_device(config.timing.preset),
+         ", so it cannot be used with the preset ", name(preset), ": it gives that device's ",
+         keys.front(), keys.size() > 1 ? concat(" and ", keys.size() - 1, " more settings") : "",
+         ". To apply your changes to another preset, use a configuration that has only those");
 }
 
 }  // namespace
@@ -135,6 +157,7 @@ const TimingConfig& preset_timing(Preset preset) {
 Target preset_target(Preset preset) { return device_row(preset).target; }
 
 void set_preset(ModelConfig& config, Preset preset) {
+    require_room_for(preset, config);
     for_each_timing_setting(
         [&](const Setting& setting, auto& member, auto before, auto after) {
             if (member == before && config.given_keys.count(setting.key) == 0) member = after;
@@ -144,32 +167,26 @@ void set_preset(ModelConfig& config, Preset preset) {
     config.given_keys.emplace("preset");
 }
 
-std::string hidden_preset_warning(const ModelConfig& config, Preset preset) {
-    if (config.given_keys.count("preset") == 0) return {};
-    std::vector<std::string_view> keys;
-    for_each_timing_setting(
-        [&](const Setting& setting, auto value, auto before, auto after) {
-            if (config.given_keys.count(setting.key) != 0 && value == before && value != after)
-                keys.push_back(setting.key);
-        },
-        config.timing, preset_timing(config.timing.preset), preset_timing(preset));
-    if (keys.empty()) return {};
-    return concat("the configuration gives ", a_device(config.timing.preset), "'s ", keys.front(),
-                  keys.size() > 1 ? concat(" and ", keys.size() - 1, " more of its settings") : "",
-                  ", which the preset ", name(preset),
-                  " does not replace. Leave out what the preset should choose");
-}
-
 std::optional<TimingConfig> timing_for(const ModelConfig& config, Target target) {
-    if (gives_a_machine(config)) return config.timing;
+    if (names_a_preset(config)) return config.timing;
     for (const Preset each : presets()) {
         // `sm_90` alone means the device. Its mma is far slower than what libraries use.
         const Target own = preset_target(each);
         if (target.instruction_named ? own == target : own.arch == target.arch) {
-            return preset_timing(each);
+            ModelConfig on_device = config;
+            set_preset(on_device, each);
+            return on_device.timing;
         }
     }
-    return std::nullopt;
+    return gives_timing_settings(config) ? std::optional(config.timing) : std::nullopt;
+}
+
+Target library_target(Target target) {
+    return target.instruction_named ? target : Target{target.arch, Instruction::wgmma};
+}
+
+void require_accumulator(const ModelConfig& config, const Operation& operation) {
+    if (needs_own_datapath(operation)) require_legal(operation, {}, config.datapath.has_value());
 }
 
 std::string why_no_timing(Target target) {
@@ -182,9 +199,9 @@ TimingConfig required_timing(const ModelConfig& config, const Operation& operati
     const Target target = target_on(config.timing.preset, arch, instruction);
     const std::optional<TimingConfig> timing = timing_for(config, target);
     if (!timing) fail(ErrorCode::target, why_no_timing(target));
-    // `sm_90` alone means the device, which uses wgmma.
-    const Target used = target.instruction_named ? target : Target{target.arch, Instruction::wgmma};
-    if (!arch.empty() || !instruction.empty()) require_legal(operation, used);
+    if (!arch.empty() || !instruction.empty()) {
+        require_legal(operation, library_target(target), config.datapath.has_value());
+    }
     return *timing;
 }
 

@@ -15,12 +15,10 @@ std::string_view a_device(Preset preset);
 /// Whether every setting is its preset's. Those that are only a choice of ours are ignored.
 bool is_unchanged_preset(const TimingConfig& config);
 
-/// Empty, unless the configuration repeats figures of its own preset, as a saved one does, and they
-/// would win over those of `preset`.
-std::string hidden_preset_warning(const ModelConfig& config, Preset preset);
-
 /// As `parse_target`, but the preset supplies what is left empty.
 Target target_on(Preset preset, std::string_view arch, std::string_view instruction = {});
+/// `sm_90` without an instruction becomes wgmma, which GEMM libraries use.
+Target library_target(Target target);
 /// Why `timing_for` gave nothing, and what to do about it.
 std::string why_no_timing(Target target);
 
@@ -29,6 +27,8 @@ std::string why_no_timing(Target target);
 TimingConfig required_timing(const ModelConfig& config, const Operation& operation,
                              std::string_view arch, std::string_view instruction);
 
+/// Throws for an accumulator that only a datapath of one's own has, if there is no datapath.
+void require_accumulator(const ModelConfig& config, const Operation& operation);
 /// Throws if the device lacks the operation.
 void require_on_device(const Operation& operation, Preset preset);
 

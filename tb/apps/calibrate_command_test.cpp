@@ -61,6 +61,7 @@ TEST_F(CalibrateCommand, RefusesATableThatLeavesDoubt) {
     expect_bad_table("M,N,K,operation,latency\n1,2,3,bf16,4\n", "has no unit");
     expect_bad_table("M,N,K,dtype,us\n1,2,3,fp8,4\n", "line 2: the row has no operation");
     expect_bad_table("M,N,K,operation,batch,us\n1,2,3,bf16,x,4\n", "line 2: the batch");
+    expect_bad_table("M,N,K,operation,us\n1,2,3,bf16.sp,4\n", "which operand was pruned");
     expect_bad_table("M,N,K,operation,us\n1,2,3,bf16,4\n", "too few measurements");
     expect_refusal({"calibrate", "t.csv", "--out", "t.csv"}, "t.csv");
 }

@@ -94,8 +94,15 @@ TEST_F(SweepCommand, AnArchBringsItsOwnTimesOrNone) {
     EXPECT_EQ(column(R"("version": 2, )", arches), (Names{"none", "H100"}));
     EXPECT_EQ(column("", arches), (Names{"B200", "B200"}));
     EXPECT_EQ(column(R"("version": 2, "config": {"timing.sm_count": 148}, )", arches),
-              (Names{"B200", "B200"}));
+              (Names{"B200", "what-if (not an H100)"}));
+    // The time and the error of `sm_90` are those of one instruction.
+    EXPECT_EQ(column(R"("version": 2, )", R"("arch": "sm_90")"), Names{"H100"});
+    EXPECT_EQ(column(R"("version": 2, )", R"("arch": "sm_90")", "arithmetic"),
+              Names{"sm_90 wgmma"});
     const char* presets = R"("preset": ["a100", "h200"])";
+    EXPECT_EQ(
+        column(R"("config": {"preset": "b200"}, )", R"("timing.sm_count": 148, "preset": "h100")"),
+        Names{"what-if (not an H100)"});
     EXPECT_EQ(column("", presets), (Names{"A100", "H200"}));
     EXPECT_EQ(column("", presets, "arithmetic"), (Names{"sm_80 mma", "sm_90 wgmma"}));
 }

@@ -50,6 +50,15 @@ TEST_F(SweepCommand, SparsityFallsOnTheWeights) {
     EXPECT_EQ(rows.at(2).at("sample_n"), "2");
 }
 
+TEST_F(SweepCommand, Version2MustNameWhatASparseOperationPrunes) {
+    const std::string members = R"("version": 2, "vary": {"operation": ["bf16", "bf16.sp"]},
+        "workloads": [{"m": 8, "n": 8, "k": 64, "weights": "A"}, {"m": 8, "n": 64, "k": 64}])";
+    refuses(members, R"("8x64x64" does not say which operand a sparse operation prunes)");
+    const auto rows = table(members + R"(, "weights": "B")");
+    EXPECT_EQ(rows.at(1).at("transposed"), "false");
+    EXPECT_EQ(rows.at(3).at("transposed"), "true");
+}
+
 TEST_F(SweepCommand, AWorkloadKeepsItsOwnOperation) {
     scratch_.write("w.csv", "name,M,N,K,Operation\nup,8,8,64,\nhead,8,8,64,BF16\n");
     const std::string members =
@@ -107,6 +116,8 @@ TEST_F(SweepCommand, EveryRowNamesTheColumnsThatAreLeftOut) {
                                   R"(the column "Heads" gives only the name)");
         EXPECT_EQ(row.at("total_seconds"), row.at("seconds"));
     }
+    scratch_.write("w.csv", "M,N,K,dtype\n8,8,8,e4m3\n");
+    EXPECT_EQ(table(from_csv_).at(0).at("note"), R"(the column "dtype" gives only the name)");
 }
 
 TEST_F(SweepCommand, ReadsWorkloadsAsPeopleSaveThem) {

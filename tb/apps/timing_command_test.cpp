@@ -79,9 +79,9 @@ TEST_F(TimingCommand, APresetOrAnArchChoosesTheDevice) {
     EXPECT_EQ(run(cube_timing("e4m3", {"--arch", "sm_90"})).out, h100);
     scratch_.write("h100.json", run({"config", "--preset", "H100"}).out);
     EXPECT_EQ(run(cube_timing("e4m3", {"--config", "h100.json"})).out, h100);
-    scratch_.write("mine.json", R"({"preset": "a100", "timing.sm_count": 108})");
+    scratch_.write("mine.json", R"({"preset": "a100", "timing.sm_count": 200})");
     EXPECT_NE(run(cube_timing("e4m3", {"--config", "mine.json", "--preset", "h200"}))
-                  .out.find("what-if (not an H200), 108 SMs"),
+                  .out.find("what-if (not an H200), 200 SMs"),
               std::string::npos);
     expect_refusal(cube_timing("f16", {"--arch", "sm_70"}), "no preset has the times of sm_70");
     expect_refusal(cube_timing("nvfp4", {"--preset", "h100"}), "an H100 does not have");
@@ -122,19 +122,15 @@ TEST_F(TimingCommand, ValidateHoldsYourDatapathAgainstTheSilicon) {
     expect_refusal({"validate", "--set", "timing_only=true"}, "timing_only");
 }
 
-TEST_F(TimingCommand, ASavedConfigurationIsSaidToHideAnotherPreset) {
+TEST_F(TimingCommand, ASavedConfigurationIsRefusedWithAnotherPreset) {
     scratch_.write("h100.json", run({"config", "--preset", "h100"}).out);
-    scratch_.write("wide.json", R"({"preset": "h100", "timing.sm_count": 200})");
-    const auto warnings = [&](const char* file, const char* preset) {
-        return run(cube_timing("bf16", {"--config", file, "--preset", preset})).err;
-    };
-    const std::string warning = warnings("h100.json", "h200");
-    EXPECT_NE(warning.find("gives an H100's timing.l2_bytes and "), std::string::npos) << warning;
-    EXPECT_EQ(warnings("h100.json", "h100"), "");
-    EXPECT_EQ(warnings("wide.json", "h200"), "");
+    const char* reason = "describes an H100, so it cannot be used with the preset h200";
+    expect_refusal(cube_timing("bf16", {"--config", "h100.json", "--preset", "h200"}), reason);
+    expect_refusal(cube_timing("bf16", {"--config", "h100.json", "--set", "preset=h200"}), reason);
+    EXPECT_EQ(run(cube_timing("bf16", {"--config", "h100.json", "--preset", "h100"})).status, 0);
     scratch_.write("s.json", R"({"config": "h100.json", "workloads": [{"m": 1, "n": 1, "k": 1}],
         "vary": {"operation": "bf16", "preset": ["h100", "h200"]}})");
-    EXPECT_EQ(run({"sweep", "s.json", "--out", "r.csv"}).err, warning);
+    expect_refusal({"sweep", "s.json", "--out", "r.csv"}, reason);
 }
 
 TEST_F(TimingCommand, ATilesNameHasItsStagesAndItsSide) {
@@ -152,14 +148,6 @@ TEST_F(TimingCommand, SaysWhichOperandIsPruned) {
     EXPECT_NE(run(cube_timing("bf16.sp")).out.find(", A pruned\n"), std::string::npos);
     EXPECT_NE(run(cube_timing("bf16.sp", {"--weights", "b"})).out.find(", B pruned\n"),
               std::string::npos);
-    const auto warnings = [&](const std::string& weights) {
-        scratch_.write("s.json", R"({"version": 2, "vary": {"operation": ["bf16", "bf16.sp"]},
-            "workloads": [{"m": 8, "n": 64, "k": 64)" +
-                                     weights + "}]}");
-        return run({"sweep", "s.json", "--out", "r.csv"}).err;
-    };
-    EXPECT_NE(warnings("").find("a sparse operation prunes A"), std::string::npos);
-    EXPECT_EQ(warnings(R"(, "weights": "A")"), "");
 }
 
 }  // namespace

@@ -86,7 +86,8 @@ TEST(Presets, ATargetBringsItsOwnTimesOrNone) {
     EXPECT_EQ(whose_times("{}", "sm_100", "mma"), "none");
     EXPECT_EQ(whose_times(R"({"preset": "h200"})", "sm_90"), "H200");
     EXPECT_EQ(whose_times(R"({"preset": "b200"})", "sm_70"), "B200");
-    EXPECT_EQ(whose_times(R"({"timing.array_scale": 1})", "sm_90"), "B200");
+    EXPECT_EQ(whose_times(R"({"timing.array_scale": 1})", "sm_90"), "H100");
+    EXPECT_EQ(whose_times(R"({"timing.array_scale": 2})", "sm_90"), "what-if (not an H100)");
     EXPECT_EQ(whose_times(R"({"timing.array_scale": 2})", "sm_70"), "what-if (not a B200)");
 }
 

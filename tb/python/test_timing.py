@@ -85,8 +85,18 @@ def test_a_modules_key_is_read_and_said_to_change_nothing() -> None:
         tcgen05.gemm_timing("bf16", 256, 256, 256, config=config)
 
 
-def test_a_saved_configuration_is_said_to_hide_another_preset() -> None:
+def test_a_saved_configuration_is_refused_with_another_preset() -> None:
     saved = tcgen05.read_config(preset="h100")
-    with pytest.warns(UserWarning, match="the preset h200 does not replace") as caught:
+    with pytest.raises(ValueError, match="cannot be used with the preset h200"):
         tcgen05.gemm_timing("bf16", 256, 256, 256, config=saved, preset="h200")
-    assert caught[0].filename == __file__
+
+
+def test_a_bf16_accumulator_is_timed_only_with_a_datapath() -> None:
+    op, own = "f16.bf16.bf16.bf16", {"datapath.rounding": "nearest_even"}
+    with pytest.raises(ValueError, match="needs a datapath"):
+        tcgen05.instruction_timing(op)
+    with pytest.raises(ValueError, match="needs a datapath"):
+        tcgen05.gemm_timing(op, 256, 256, 256)
+    assert tcgen05.instruction_timing(op, config=own).interval == 128 * 256 * 16 // 4096
+    timing = tcgen05.gemm_timing(op, 256, 256, 256, arch="sm_100", config=own)
+    assert timing.dram_traffic_bytes == 3 * 256 * 256 * 2
