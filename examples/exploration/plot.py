@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/timing.md."""
+"""Draws the pictures of this folder's README."""
 
 import argparse
 import csv

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the figures of the study in docs/timing.md, and draws its pictures in the current folder.
+# Prints the figures of the study in README.md, and draws its pictures in the current folder.
 # Needs tcgen05 on the PATH, and Python with Matplotlib.
 set -e
 study=$(dirname "$0")

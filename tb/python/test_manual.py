@@ -132,7 +132,7 @@ INPUTS = {
     "docs/cli.md": save_bad_vectors,
     "docs/gemm.md": save_checkpoint,
     "docs/install.md": install,
-    "docs/timing.md": lambda: shell("cp examples/exploration/* ."),
+    "examples/exploration/README.md": lambda: shell("cp examples/exploration/* ."),
     "docs/verification.md": save_results,
 }
 
