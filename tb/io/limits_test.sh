@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: limits_test.sh PROGRAM GROUP [SANITIZERS]
-# Input beyond each limit of docs/cli.md is refused for that limit, and not for lack of memory.
+# Input beyond each limit of a reader is refused for that limit, and not for lack of memory.
 # There is no cap under sanitizers, which reserve terabytes of addresses.
 set -eu
 program=$1 group=$2 sanitizers=${3:-}

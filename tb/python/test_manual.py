@@ -21,7 +21,6 @@ such as `<!-- file: job.json -->` or `<!-- slow; status: 1 -->`, says what to do
     varies: REGEX  What matches this may differ from the transcript.
 """
 
-import json
 import os
 import re
 import subprocess
@@ -115,13 +114,6 @@ def save_results():
     shell("tcgen05 generate --op s8 --m 4 --n 8 --count 20 --out run.jsonl")  # For `explain`.
 
 
-def save_bad_vectors():
-    record = {"name": "one", "kind": "f16", "a_type": "bf16", "b_type": "bf16", "d_type": "f32"}
-    header = {"format": "tcgen05-vectors", "version": 1, "origin": "simulation"}
-    words = {"a": "3f80 14200", "b": "0 0", "d": "0"}
-    Path("bad.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(record | words)}\n")
-
-
 def install():
     """Stands for `make install`."""
     shell("cmake --install build --prefix ~/tcgen05; cp examples/first_mma.cpp platform.cpp")
@@ -129,7 +121,6 @@ def install():
 
 INPUTS = {
     "README.md": lambda: save_arrays(A=(4, 64), B=(64, 8)),
-    "docs/cli.md": save_bad_vectors,
     "docs/gemm.md": save_checkpoint,
     "docs/install.md": install,
     "examples/exploration/README.md": lambda: shell("cp examples/exploration/* ."),
