@@ -61,12 +61,16 @@ rtl-golden: packages-build packages-cosim configure ## Replay the golden set thr
 	$(cmake_build) default --target rtl_golden
 	@build/tb/bin/rtl_golden
 
+# Pass or fail, a run ends with what CMake left out and pytest skipped. CTest lists its own skips.
+run_tests = $(ctest) $(1); status=$$?; cat build/left_out.txt; \
+	sed -n 's/^SKIPPED /Skipped: /p' build/Testing/Temporary/LastTest.log; exit $$status
+
 test: packages-build venv build ## Run the tests
-	$(ctest) default
+	@$(call run_tests,default)
+	@echo 'Left out: the slow tests, which `make test-full` runs'
 
 test-full: packages-build packages-cosim tool-verilator tool-yosys venv build ## Run the slow tests too
-	$(ctest) full
-	@cat build/left_out.txt
+	@$(call run_tests,full)
 
 bench: packages-build packages-bench configure ## Measure speed; writes build/bench.json
 	$(cmake_build) default --target tcgen05_bench

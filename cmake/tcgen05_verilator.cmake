@@ -3,7 +3,7 @@ find_package(verilator 5 QUIET HINTS $ENV{VERILATOR_ROOT})
 if(verilator_FOUND)
     tcgen05_summary("SystemVerilog tests" "on, with Verilator ${verilator_VERSION}")
 else()
-    tcgen05_summary("SystemVerilog tests" "off, Verilator 5 was not found (Debian: verilator)")
+    tcgen05_leave_out("every test of SystemVerilog and the RTL" "Verilator 5 (`make cosim`)")
 endif()
 
 # tcgen05_verilate(TARGET SOURCES files... [other arguments of Verilator's verilate()]): adds the
@@ -27,13 +27,6 @@ function(tcgen05_verilate target)
             target_compile_definitions(${target} PRIVATE VL_TIME_CONTEXT)
         endif()
     endforeach()
-endfunction()
-
-# tcgen05_leave_out(WHAT NEEDS): notes tests that this build lacks. `make cosim`, `make test-full`
-# and .ci/run print the file last.
-file(WRITE ${PROJECT_BINARY_DIR}/left_out.txt "")
-function(tcgen05_leave_out what needs)
-    file(APPEND ${PROJECT_BINARY_DIR}/left_out.txt "Left out: ${what}, which needs ${needs}\n")
 endfunction()
 
 # tcgen05_find_new_tool(VARIABLE NAME WHAT): the path of a tool that new_tool.sh finds new enough.

@@ -17,7 +17,7 @@ endif()
 add_test(NAME CLibrary.ExportsOnlyItsInterface
          COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh $<TARGET_FILE:tcgen05_c>)
 
-tcgen05_find_new_tool(new_verilator verilator "The test of the covergroup, and lockstep's second run")
+tcgen05_find_new_tool(new_verilator verilator "the covergroup's test, with lockstep's second run")
 if(new_verilator)
     add_test(NAME SlowSvPackage.Covergroup COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/covergroup_test.sh
              ${new_verilator} $<TARGET_FILE:tcgen05_c> ${CMAKE_CXX_COMPILER})

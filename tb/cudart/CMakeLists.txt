@@ -23,6 +23,7 @@ if(TARGET CUDA::cuda_driver)  # NVIDIA's pip packages have no libcuda to link.
     tcgen05_cuda_program(cuda_calls calls.cu --no-compress ${only_ptx} -DLINKS_DRIVER)
     target_link_libraries(cuda_calls PRIVATE CUDA::cuda_driver)
 else()
+    tcgen05_leave_out("linking a CUDA program with -lcuda" "a Toolkit that has libcuda's stub")
     tcgen05_cuda_program(cuda_calls calls.cu --no-compress ${only_ptx})
 endif()
 tcgen05_cuda_program(cuda_compressed one_kernel.cu ${only_ptx})

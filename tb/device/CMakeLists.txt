@@ -7,6 +7,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
                      -O2 -ffreestanding -fkeep-inline-functions -fPIC -shared -nostdlib
                      -Wl,--no-undefined -I${PROJECT_SOURCE_DIR}/include
                      -include tcgen05/device/driver.h /dev/null -o driver.so)
+else()
+    tcgen05_leave_out("the freestanding build of the driver" "GCC on Linux")
 endif()
 
 if(TARGET tcgen05_python AND NOT TCGEN05_SANITIZE)

@@ -1,7 +1,7 @@
 # The C++, C and SystemVerilog blocks of the manual are tests. extract_blocks.py has the rules.
 find_package(Python3 3.8 QUIET COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-    tcgen05_summary("Tests of the manual" "off, Python 3.8 or newer was not found")
+    tcgen05_leave_out("every test of the manual" "Python 3.8 or newer")
     return()
 endif()
 
@@ -59,4 +59,7 @@ if(TARGET tcgen05::tlm AND TARGET tcgen05_python AND TARGET tcgen05_cli AND TCGE
         set_tests_properties(${test}.Pytest PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
     endforeach()
     set_property(TEST SlowManual.Pytest APPEND PROPERTY ENVIRONMENT TCGEN05_SLOW=1)
+else()
+    tcgen05_leave_out("the test of the manual's commands and links"
+                      "SystemC, the Python packages, TCGEN05_APPS and TCGEN05_INSTALL")
 endif()

@@ -5,8 +5,8 @@ if(TARGET tcgen05::systemc)
 endif()
 find_package(Git QUIET)
 if(NOT (origin MATCHES "^pkg-config" AND Git_FOUND AND TCGEN05_INSTALL AND TCGEN05_APPS))
-    tcgen05_summary("Package tests"
-        "off: they need git, SystemC from pkg-config, TCGEN05_INSTALL and TCGEN05_APPS")
+    tcgen05_leave_out("every test of the CMake package"
+                      "git, SystemC from pkg-config, TCGEN05_INSTALL and TCGEN05_APPS")
     return()
 endif()
 

@@ -1,4 +1,4 @@
-tcgen05_find_new_tool(yosys yosys "Synthesis of the reference unit")
+tcgen05_find_new_tool(yosys yosys "synthesis of the reference unit")
 if(yosys)
     add_test(NAME SlowSynthesis.HasNoLatchOrLoop COMMAND ${yosys} synthesise.ys
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples/rtl)

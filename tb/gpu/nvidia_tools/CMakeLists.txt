@@ -12,6 +12,8 @@ if(CUDAToolkit_VERSION MATCHES "^13\\.([04])\\.")
     tcgen05_add_tests(ptxas_tests SOURCES ptxas_test.cpp LIBRARIES GTest::gtest_main)
     target_compile_definitions(ptxas_tests PRIVATE TCGEN05_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
                                                    TCGEN05_PTX_VERSION="${ptx_version}")
+else()
+    tcgen05_leave_out("the comparison with ptxas" "CUDA Toolkit 13.0 or 13.4")
 endif()
 
 # Only its own test builds this program, since that downloads CUTLASS.
