@@ -28,6 +28,11 @@ prints() {
 refused() { ! "$@" 2>&1 | tr -s '\n ' ' '; }
 lacks() { ! grep -rE "$@" || fail "the lines above match $1"; }
 
+runs_a_kernel() {
+    cp "$root/tb/kernels/gemm_pointer.ptx" .
+    prints "gemm is right, and the kernel is right" "$1" gemm_pointer.ptx
+}
+
 # Installs a build, then moves it. Naming the component spares a developer's install_manifest.txt.
 install_and_move() {
     "$CMAKE" --install "${1:-$BUILD}" --prefix "$scratch/first" --component Unspecified >/dev/null
@@ -92,6 +97,7 @@ build_consumer() {
 
     "$CMAKE" --build build
     prints "7 10 15 22 as C++$standard" build/uses_core
+    runs_a_kernel build/uses_kernel
 
     grep -E '"command".* -c [^ ]*/consumer/' build/compile_commands.json >own_commands
     lacks ' -(O|f[^P]|Wshadow|Wconversion|DHWY|DTCGEN05|DNDEBUG)|/src( |$)' own_commands
@@ -124,7 +130,7 @@ versions_and_components() {
     configure find_package -DFIND_ARGUMENTS="COMPONENTS;core;io;OPTIONAL_COMPONENTS;tlm"
     prints "SystemC was not found" refused configure find_package -DFIND_ARGUMENTS="QUIET;COMPONENTS;tlm"
     prints "no component oi" refused configure find_package -DFIND_ARGUMENTS="COMPONENTS;oi"
-    configure find_package -DFIND_ARGUMENTS=0.0.1 >/dev/null
+    configure find_package -DFIND_ARGUMENTS=0.1 >/dev/null  # As the manual of release 0.1.0 asks.
     prints "compatible with requested version" refused configure find_package -DFIND_ARGUMENTS=99
 }
 
@@ -147,6 +153,8 @@ plain_compiler() {
     compile() { "$CXX" -std=c++17 "$2" $(pkg-config --cflags --libs "$1") -o program; }
     compile tcgen05 "$consumer/uses_core.cpp"
     prints "7 10 15 22" ./program
+    compile tcgen05 "$consumer/uses_kernel.cpp"
+    runs_a_kernel ./program
     compile tcgen05-io "$consumer/uses_io.cpp"
     prints hardware ./program "$hardware_vectors"
     compile tcgen05-tlm "$root/examples/first_mma.cpp"

@@ -38,6 +38,8 @@ esac
 rm -rf source tmp/*
 
 venv/bin/python "$root/tb/python/check_installation.py" "$version"
+cp "$root"/tb/{kernels/gemm_pointer.ptx,python/use_installation.py} .
+venv/bin/python use_installation.py gemm_pointer.ptx
 if command -v readelf >/dev/null; then
     needed=$(readelf --dynamic venv/lib/python*/site-packages/tcgen05/_core.*.so | grep NEEDED)
     ! grep -vE '\[(lib(c|m|pthread|gcc_s|stdc\+\+|hwy)\.so|ld-linux)' <<<"$needed" ||

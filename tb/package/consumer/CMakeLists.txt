@@ -28,8 +28,10 @@ endif()
 set(CMAKE_UNITY_BUILD OFF)  # The tests turn it on for tcgen05 alone.
 add_compile_options(-Wall -Wextra -Werror)
 
-add_executable(uses_core uses_core.cpp)
-target_link_libraries(uses_core PRIVATE tcgen05::core)
+foreach(program uses_core uses_kernel)
+    add_executable(${program} ${program}.cpp)
+    target_link_libraries(${program} PRIVATE tcgen05::core)
+endforeach()
 
 if(USE_IO)
     add_executable(uses_io uses_io.cpp)
