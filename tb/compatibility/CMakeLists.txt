@@ -1,4 +1,5 @@
-# What release 0.1.0 stored, and the numbers that its binaries hold. Never edit files/ or a number.
+# What each release stored, and the numbers that its binaries hold. Never edit a file or a number.
+# files/ has those of 0.1.0, and a folder for each later release.
 if(TARGET tcgen05::tlm)
     set(job_test stored_job_test.cpp)
     set(main tb_simulation)

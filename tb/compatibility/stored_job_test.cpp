@@ -1,4 +1,4 @@
-// A job descriptor and the register accesses of firmware that was built with release 0.1.0.
+// Job descriptors and register accesses, as built firmware has them.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -60,7 +60,7 @@ struct Platform : sc_core::sc_module {
     sc_core::sc_signal<bool> irq{"irq"};
     sc_core::sc_signal<bool> reset{"reset"};
     models::Accelerator<32, 64> accelerator;
-    alignas(8) std::array<unsigned char, 0x400> memory{};
+    alignas(8) std::array<unsigned char, 0x2000> memory{};
 };
 
 // clang-format off
@@ -109,6 +109,55 @@ TEST(StoredFiles, AJobDescriptor) {
     EXPECT_EQ(platform.word_at(0x1fc) & 0xfff, 0x200U);  // Done, with no fault.
     EXPECT_EQ(platform.word_at(0x300), 0x42a20000U);     // (1 x 2 + 2 x 4) x 2 x 4 + 1 = 81
     EXPECT_EQ(platform.word_at(0x304), 0x41300000U);     // (1 x 3 + 2 x 1) x 2 x 1 + 1 = 11
+}
+
+// clang-format off
+/// From address 0x100: a job of version 2 that uses every field which release 0.2.0 added.
+constexpr std::array<unsigned char, 0x150> version_2_image{
+    2, 0, 0, 0,  56, 0, 0, 0,          // Version 2; independent, with an epilogue and a page table
+    1, 2, 2, 0,  0, 0,  0, 0,          // f16, bf16, bf16, f32; no scales; a B200's tcgen05.mma
+    1, 0, 0, 0,  2, 0, 0, 0,  2, 0, 0, 0,  0, 0,  0, 0,  // M, N, K, instruction_k, c_shift
+    // Address                   Row stride   Column stride Container    Batch stride
+    0x00, 0, 0, 0, 0, 0, 0, 0,   2, 0, 0, 0,  1, 0, 0, 0,  16, 0, 0, 0,  2, 0, 0, 0,  // A
+    0x08, 0, 0, 0, 0, 0, 0, 0,   2, 0, 0, 0,  1, 0, 0, 0,  16, 0, 0, 0,  0, 0, 0, 0,  // B
+    0x00, 0, 0, 0, 0, 0, 0, 0,   0, 0, 0, 0,  0, 0, 0, 0,   0, 0, 0, 0,  0, 0, 0, 0,  // No C
+    0x40, 0, 0, 0, 0, 0, 0, 0,   2, 0, 0, 0,  1, 0, 0, 0,  16, 0, 0, 0,  2, 0, 0, 0,  // D
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,           // No scales
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,           // No metadata
+    0x00, 2, 0, 0, 0, 0, 0, 0,   0x40, 2, 0, 0, 0, 0, 0, 0,  // The epilogue and the page table
+    77, 0, 0, 0,  2, 0, 0, 0,                                // The tag and the batches
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,          // Completion
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0x40,  0, 0, 0, 0,  0, 1, 2, 0,  0, 0, 0, 0,    // 0x200: times 2, f32 bias, ReLU, bf16
+    0x10, 0, 0, 0, 0, 0, 0, 0,   0, 0, 0, 0,  1, 0, 0, 0,  32, 0, 0, 0,  0, 0, 0, 0,  // The bias
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,           // No scale_d
+    1, 0, 0, 0,  12, 0, 0, 0,  3, 0x10, 0, 0, 0, 0, 0, 0,    // 0x240: one page, at 0x1000
+};
+constexpr std::array<unsigned char, 0x18> version_2_page{
+    0x80, 0x3f, 0x00, 0x40,  0xe0, 0xc0, 0x40, 0x40,  // A is 1 2, and then -7 3
+    0x80, 0x3f, 0x00, 0x40,  0x40, 0x40, 0x80, 0x40,  // B's rows are 1 2 and 3 4
+    0x00, 0x00, 0x80, 0x3f,  0x00, 0x00, 0x00, 0x3f,  // The bias is 1 and 0.5
+};
+// clang-format on
+
+TEST(StoredFiles, AJobDescriptorOfVersion2) {
+    Platform platform("platform");
+    std::copy(version_2_image.begin(), version_2_image.end(), &platform.memory[0x100]);
+    std::copy(version_2_page.begin(), version_2_page.end(), &platform.memory[0x1000]);
+    std::uint32_t completed_tag = 0;
+    sc_core::sc_spawn([&] {
+        platform.write(0x18, 1);
+        platform.write(0x20, 0x100);
+        platform.write(0x24, 0);
+        sc_core::wait(platform.irq.posedge_event());
+        completed_tag = platform.read(0x68);
+    });
+    sc_core::sc_start();
+    EXPECT_EQ(completed_tag, 77U);
+    EXPECT_EQ(platform.word_at(0x1fc) & 0xfff, 0x200U);
+    EXPECT_EQ(platform.word_at(0x1040), 0x41a44170U);  // 2 x 7 + 1 = 15, and 2 x 10 + 0.5 = 20.5
+    EXPECT_EQ(platform.word_at(0x1044), 0x000040a0U);  // 2 x 2 + 1 = 5, and 2 x -2 + 0.5 < 0
 }
 
 }  // namespace

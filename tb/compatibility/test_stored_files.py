@@ -104,6 +104,8 @@ def test_each_key_of_a_pto_tile_has_its_effect(tcgen05, key, illegal):
         ("config --config", "config.json"),
         ("sweep --out results.csv", "sweep.json"),
         ("pto", "pto-mx.json"),
+        ("validate", "0.2.0/stream.jsonl"),
+        ("coverage", "0.2.0/coverage.json"),
     ],
 )
 def test_a_file_from_a_later_release_is_refused(tcgen05, command, file):
