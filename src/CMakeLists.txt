@@ -40,6 +40,7 @@ add_library(tcgen05_core STATIC
     gemm/integers.cpp
     gemm/losses.cpp
     gemm/operands.cpp
+    gemm/overflow.cpp
     gemm/prune.cpp
     gemm/quantise.cpp
     gemm/quantised.cpp

@@ -6,6 +6,7 @@
 #include "gemm/f32_scales.h"
 #include "gemm/infer.h"
 #include "gemm/operands.h"
+#include "gemm/overflow.h"
 #include "request.h"
 #include "verify/judge_json.h"
 #include "verify/mismatch_text.h"
@@ -157,7 +158,7 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
               const GivenDatapath& path, bool interleaved, std::size_t instruction_k, int c_shift,
               OptionalName recipe, OptionalName scale_rounding, Name tf32_rounding,
               std::size_t restart_k, std::optional<float> alpha, bool relu, OptionalName out_type,
-              bool measure_error, const std::string& engine, unsigned threads) {
+              bool measure_error, bool is_mma, const std::string& engine, unsigned threads) {
     GemmRequest request = to_request(a, b, c, metadata, operation, target, path, interleaved,
                                      instruction_k, c_shift, recipe);
     if (scale_rounding) request.scale_rounding = parse_scale_rounding(*scale_rounding);
@@ -167,7 +168,8 @@ auto run_gemm(const GivenOperand& a, const GivenOperand& b, const std::optional<
     request.relu = relu;
     request.out_type = optional_format(out_type);
     const GemmOptions options{{engine, threads}, measure_error, {}, measure_error};
-    GemmResult result = interruptibly([&] { return gemm(request, options); });
+    GemmResult result = interruptibly(
+        [&] { return is_mma ? gemm_ignoring_overflow(request, options) : gemm(request, options); });
 
     const GemmError error = result.error.value_or(GemmError());
     return std::tuple(
@@ -214,7 +216,7 @@ void bind_products(nb::module_& module) {
                "recipe"_a = nb::none(), "scale_rounding"_a = nb::none(),
                "tf32_rounding"_a = "toward_zero", "restart_k"_a = 0, "alpha"_a = nb::none(),
                "relu"_a = false, "out_type"_a = nb::none(), "measure_error"_a = false,
-               "engine"_a = "", "threads"_a = 1);
+               "is_mma"_a = false, "engine"_a = "", "threads"_a = 1);
     module.def("check", check_design, "a"_a, "b"_a, "c"_a, "metadata"_a, "operation"_a, "target"_a,
                "datapath"_a, "interleaved"_a, "instruction_k"_a, "c_shift"_a, "recipe"_a.none(),
                "actual"_a, "policy"_a, "waive"_a);

@@ -76,11 +76,19 @@ def mma(call: MmaCall) -> Array:
     it, or cut to tf32. A conversion that overflows or loses much to underflow is refused, unless
     `recipe` is "cast".
 
+    B takes a named `a_type` unless its own format goes with that. `d_type` is f32, s32 for
+    integers, or f16 if C is float16. Several kinds fit e2m1 with ue8m0 scales, so name the `kind`.
+
+    An operand in its format's dtype is copied only if it is unaligned, byte-swapped, int4 or uint4,
+    or has negative strides. Empty arrays give empty results, and K = 0 gives C. Scales and metadata
+    may have batch dimensions. Where B differs in a batch, the products run one after another.
+    Ctrl-C takes effect between tiles of D.
+
     `packed` says that 4-bit words lie two to a byte along K, and `b_transposed` that B is N x K.
     `arch`, `instruction` and `datapath` say whose arithmetic: the B200's tcgen05 by default.
     Neither `threads` (0 for one per core) nor `engine` changes a bit.
     """
-    d: Array = call.product(call.out, **call.host_options()).run()
+    d: Array = call.product(call.out, is_mma=True, **call.host_options()).run()
     return d
 
 

@@ -10,6 +10,7 @@
 #include "gemm/error.h"
 #include "gemm/f32_scales.h"
 #include "gemm/operands.h"
+#include "gemm/overflow.h"
 #include "gemm/quantised.h"
 #include "gemm/restarts.h"
 
@@ -17,6 +18,7 @@ namespace tcgen05 {
 namespace {
 
 using RunRequest = std::function<void(const Request&)>;
+using CountOverflows = std::size_t (*)(const Request&);
 
 /// Computes tiles of D, on any number of threads at once.
 class Kernel {
@@ -145,6 +147,25 @@ void warn_of_output(const Losses& losses, GemmResult& result) {
     }
 }
 
+/// A wrapped sum looks like any other number, so it is refused. Infinities and limits show.
+void report_overflows(std::size_t count, const GemmRequest& request, const GemmOptions& options,
+                      GemmResult& result) {
+    if (count == 0) return;
+    const Operation& operation = request.operation;
+    const std::string cause = concat("the ", name(operation.d_type), " accumulator overflowed in ",
+                                     count, " of its sums, which ");
+    if (operation.d_type == Format::f16) {
+        result.warnings.push_back(cause + "became infinite or NaN. An f32 accumulator holds them");
+    } else if (operation.saturate) {
+        result.warnings.push_back(cause + "saturated");
+    } else if (request.recipe == Recipe::cast || options.report_losses) {
+        result.warnings.push_back(cause + "wrapped around");
+    } else {
+        fail(ErrorCode::value, cause,
+             "wrapped around. Split K, use a saturating operation, or use ", or_cast);
+    }
+}
+
 /// The depth at which the accumulator restarts, or 0.
 std::size_t restart_depth(const GemmRequest& request) {
     if (request.recipe != Recipe::per_block) return request.restart_k;
@@ -201,7 +222,8 @@ void require_settings(const GemmRequest& request, Executor* executor, const Gemm
 }
 
 /// `executor` may be null.
-GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOptions& options) {
+GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOptions& options,
+                    CountOverflows count = count_overflows) {
     std::optional<DefaultFloatMode> mode(std::in_place);
     require_settings(request, executor, options);
     GemmResult result;
@@ -231,6 +253,7 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
     Kernel kernel(whole, {result.factor, inputs.c.words.type, request.relu, result.out_type},
                   scales, result);
     const HostOptions one_thread{options.host.engine, 1};
+    std::atomic<std::size_t> overflows = 0;
     if (whole.k() == 0 || result.d.view().empty()) {
         check_settings(executor != nullptr ? executor->as_run(whole) : whole, one_thread);
         kernel.copy_c();
@@ -239,6 +262,7 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
         mode.reset();
         kernel.compute({0, 0, whole.m(), whole.n()}, [&](const Request& piece) {
             *result.cycles += run_and_require_d(*executor, piece);
+            overflows += count(executor->as_run(piece));
         });
         mode.emplace();
     } else {
@@ -248,9 +272,11 @@ GemmResult run_gemm(const GemmRequest& request, Executor* executor, const GemmOp
             kernel.compute(tiles[index], [&](const Request& piece) {
                 const std::string_view engine = mma(piece, one_thread);
                 if (index == 0) result.engine = engine;
+                overflows += count(piece);
             });
         });
     }
+    report_overflows(overflows, request, options, result);
     const Losses output = kernel.losses();
     warn_of_output(output, result);
     if (options.measure_error) {
@@ -277,6 +303,11 @@ GemmResult gemm(const GemmRequest& request, const GemmOptions& options) {
 
 GemmResult gemm(const GemmRequest& request, Executor& executor, const GemmOptions& options) {
     return run_gemm(with_quantised_settings(request), &executor, options);
+}
+
+GemmResult gemm_ignoring_overflow(const GemmRequest& request, const GemmOptions& options) {
+    return run_gemm(with_quantised_settings(request), nullptr, options,
+                    [](const Request&) { return std::size_t{0}; });
 }
 
 }  // namespace tcgen05

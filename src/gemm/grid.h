@@ -26,6 +26,8 @@ struct Grid {
     std::size_t rows() const { return items.rows; }
     std::size_t columns() const { return items.columns; }
     bool holds_floats() const { return dtype >= Dtype::e5m2; }
+    /// Whether it is ready as it is: words, or floats of just this type.
+    bool holds_elements(Format type) const { return !holds_floats() || format == type; }
     /// Such as "A (a.npy) is 2 x 3".
     std::string describe() const;
     /// For messages about words that may have been meant as values.

@@ -93,6 +93,10 @@ void require_scales(const GemmRequest& request, const Given& given, std::size_t 
         const bool has_use =
             operation.scale_type == Format::ue4m3 || request.recipe == Recipe::per_tensor;
         require_tensor_scale(given.grid, has_use, *given.tensor_scale);
+    } else if (request.recipe == Recipe::per_tensor && given.grid.holds_elements(given.type)) {
+        fail(ErrorCode::value, given.grid.name, " holds ready ", name(given.type),
+             " elements, so per_tensor needs their scale in tensor_scale_", given.is_b ? 'b' : 'a',
+             ", or 1 if they have none. To have them quantised, give them as float32 values");
     }
     if (!given.scales) return;
     if (request.recipe && has_f32_scales(request.recipe)) {
@@ -287,11 +291,14 @@ GemmInputs prepare_inputs(const GemmRequest& request, const GemmOptions& options
         });
     }
     inputs.b = convert(b, request, block, k, options, warnings);
+    const Workers for_c = workers_for(options, "converting C");
+    const Converter converter(request, options, for_c, warnings);
+    if (inputs.b.words.tensor_scale) converter.require_both_levels(a.grid, inputs.a.words, false);
+    if (inputs.a.words.tensor_scale) converter.require_both_levels(b.grid, inputs.b.words, true);
     if (c) {
         const Format type = c->holds_floats() ? c_value_type(operation, is_scaled_in_f32(request))
                                               : operation.d_type;
-        const Workers for_c = workers_for(options, "converting C");
-        inputs.c = Converter(request, options, for_c, warnings).c(*c, type);
+        inputs.c = converter.c(*c, type);
         inputs.c.words.elements = broadcast(inputs.c.words.elements, m, n);
     }
     return inputs;

@@ -245,7 +245,7 @@ Converted Converter::scale(const Grid& lines, Format type, bool is_b, std::size_
 
 Converted Converter::operand(const Grid& grid, Format type, bool is_b, std::size_t block,
                              std::optional<float> tensor_scale) const {
-    const bool holds_elements = !grid.holds_floats() || grid.format == type;
+    const bool holds_elements = grid.holds_elements(type);
     const bool by_recipe = request_.recipe && has_f32_scales(request_.recipe);
     if (holds_elements && (by_recipe || (block != 0 && !accepts_losses()))) {
         fail(ErrorCode::value, grid.name, " holds ready ", name(type), " elements, so ",
@@ -296,6 +296,24 @@ Words Converter::scales(const Grid& grid, Format type, const View& used) const {
             workers_, used);
     }
     return words;
+}
+
+void Converter::require_both_levels(const Grid& grid, const ScaledWords& words, bool is_b) const {
+    if (words.tensor_scale || words.scale_type != Format::ue4m3) return;
+    // A tensor scale from amax takes the largest block scale to the top of its range. Without one,
+    // only values above 2,500 would.
+    const std::uint32_t top = encode(Format::ue4m3, largest_finite(Format::ue4m3));
+    const View& scales = words.scales.view;
+    judge([&] {
+        for (std::size_t line = 0; line < scales.rows; ++line) {
+            for (std::size_t block = 0; block < scales.columns; ++block) {
+                if (scales.get(line, block) != top) continue;
+                fail(ErrorCode::value, grid.name, " has a block scale of 448, so it was probably ",
+                     "quantised with a tensor scale. Give that in tensor_scale_", is_b ? 'b' : 'a',
+                     ", or 1 if it has none");
+            }
+        }
+    });
 }
 
 Converted Converter::c(const Grid& grid, Format type) const {

@@ -43,6 +43,8 @@ public:
     /// `used` marks the scales that are not padding, or is empty.
     Words scales(const Grid& grid, Format type, const View& used) const;
     Converted c(const Grid& grid, Format type) const;
+    /// For an operand whose partner has a tensor scale: refuses NVFP4 that has lost its own.
+    void require_both_levels(const Grid& grid, const ScaledWords& words, bool is_b) const;
 
 private:
     bool accepts_losses() const { return request_.recipe == Recipe::cast; }

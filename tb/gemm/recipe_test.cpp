@@ -182,6 +182,8 @@ TEST(Recipe, PerTensorTakesReadyElementsWithTheirScale) {
     expect_error(ErrorCode::operation, "per_tensor", [&] { product.value(); });
     product.request.recipe = Recipe::per_tensor;
     EXPECT_EQ(product.value(), 672);
+    product.request.a.tensor_scale.reset();
+    expect_error(ErrorCode::value, "needs their scale in tensor_scale_a", [&] { product.value(); });
 }
 
 TEST(Recipe, PerTensorRefusesWhatItCannotServe) {
@@ -258,6 +260,41 @@ TEST(Recipe, VoidItemsAreNeverATypeThatNumPyHas) {
     EXPECT_EQ(product.value(), 6);
     product.request.operation = parse_operation("f16");
     expect_error(ErrorCode::value, "bfloat16, but not f16", [&] { product.value(); });
+}
+
+TEST(Overflow, AnF16AccumulatorNamesOnlyItsOwnInfinities) {
+    const char* half = "f16.f16.f16.f16";
+    Dot product(half, {-256, 256}, {256, 0});
+    product.request.relu = true;  // Which hides the infinity.
+    EXPECT_THAT(gemm(product.request).warnings, ElementsAre(HasSubstr("overflowed in 1 of its")));
+    product.add(INFINITY);
+    EXPECT_TRUE(gemm(product.request).warnings.empty());
+    EXPECT_TRUE(gemm(Dot(half, {255}, {256}).request).warnings.empty());
+    EXPECT_TRUE(gemm(Dot(half, {INFINITY}, {1}).request).warnings.empty());
+    EXPECT_TRUE(gemm(Dot(half, {1}, {NAN}).request).warnings.empty());
+}
+
+TEST(Overflow, AWrappedSumIsRefused) {
+    // 255 x 255 goes 33,025 times into 2^31.
+    const ValueList fits(33025, 255), wraps(33026, 255);
+    EXPECT_EQ(Dot("u8", fits, fits).value(), 33025.0 * 65025);
+    Dot product("u8", wraps, wraps);
+    expect_error(ErrorCode::value, "wrapped around", [&] { product.value(); });
+    product.request.recipe = Recipe::cast;
+    EXPECT_EQ(product.value(), 33026.0 * 65025 - 0x1p32);
+    EXPECT_THAT(gemm(product.request).warnings, ElementsAre(HasSubstr("wrapped around")));
+    EXPECT_THAT(gemm(Dot("u8.sat", wraps, wraps).request).warnings,
+                ElementsAre(HasSubstr("saturated")));
+}
+
+TEST(Overflow, CCountsInTheSumOnAnExecutorToo) {
+    Dot product("s8", {-1}, {1});
+    DirectExecutor executor;
+    product.add(1 - 0x1p31);
+    EXPECT_EQ(product.value(), -0x1p31);
+    product.add(-0x1p31);
+    expect_error(ErrorCode::value, "wrapped around", [&] { product.value(); });
+    expect_error(ErrorCode::value, "wrapped around", [&] { gemm(product.request, executor); });
 }
 
 TEST(ErrorReport, ShowsAnAllZeroResultAsWhollyWrong) {

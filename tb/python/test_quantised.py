@@ -143,7 +143,7 @@ def test_batches_and_vectors(op, options):
 def test_the_other_operand_keeps_a_format_that_fits():
     w = quantise("e4m3", W, recipe="per_tensor")
     for x, a_type in ((X.astype(bfloat16), "e4m3"), (X.astype(float8_e5m2), "e5m2")):
-        assert tcgen05.gemm_report(x, w).operation.a_type == a_type
+        assert tcgen05.gemm_report(x, w, tensor_scale_a=1).operation.a_type == a_type
     mixed = tcgen05.gemm_report(quantise("mxfp8", X), quantise("mxfp4", W)).operation
     assert mixed.name == "mxf8f6f4.e4m3.e2m1.f32.ue8m0.1x"
     in_blocks = quantise(BlockFormat("e2m1", "ue4m3", 16), W)
@@ -262,7 +262,12 @@ def test_per_row_refuses_a_sum_that_overflows_between_its_scales():
     assert gemm(small.T, big.T, op="e4m3", recipe="per_row") == pytest.approx(2.0**25, rel=1e-6)
 
 
-def test_the_report_shows_a_forgotten_tensor_scale():
+def test_a_forgotten_tensor_scale_is_refused_and_the_report_shows_it():
     elements, scales, _ = quantise("nvfp4", W)
-    report = tcgen05.gemm_report(X, elements.T, op="nvfp4", scale_b=scales)
+    with pytest.raises(ValueError, match="Give that in tensor_scale_b"):
+        gemm(X, elements.T, op="nvfp4", scale_b=scales)
+    with pytest.raises(ValueError, match="Give that in tensor_scale_a"):
+        gemm(elements, X.T, op="nvfp4", scale_a=scales)
+    with pytest.warns(RuntimeWarning, match="tensor_scale_b"):
+        report = tcgen05.gemm_report(X, elements.T, op="nvfp4", scale_b=scales)
     assert (report.single_level_a, report.single_level_b) == (False, True)

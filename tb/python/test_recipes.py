@@ -88,3 +88,14 @@ def test_the_drop_in_keeps_the_phrases_that_programs_test_for():
         tcgen05_model.sparse_active_indices("e4m3", 32, 0x77777777)
     with pytest.raises(ValueError, match="scale_vec::4X"):
         tcgen05_model.make_model("e2m1", scaling="ue4m3", scale_vec=2)
+
+
+def test_only_gemm_minds_an_overflow_of_the_accumulator():
+    one, top = np.int8([[1]]), np.int32(2**31 - 1)
+    assert tcgen05.mma(one, one, top) == -(2**31)
+    with pytest.raises(ValueError, match="wrapped around"):
+        tcgen05.gemm(one, one, top)
+    large = np.float16([[256]])
+    assert tcgen05.mma(large, large, d_type="f16") == np.inf
+    with pytest.warns(RuntimeWarning, match="f16 accumulator overflowed"):
+        tcgen05.gemm(large, large, d_type="f16")
