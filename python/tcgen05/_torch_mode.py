@@ -7,25 +7,27 @@ import functools
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._arrays import DTYPES
-from ._torch_names import Names, Place, is_training
+from ._torch_names import NO_MODULE, Names, Place, is_training
 from ._torch_plans import Plan, Plans
-from ._torch_products import TYPES, Product, Weights, difference, read_product
+from ._torch_products import SCALED, TYPES, Product, Weights, difference, read_product
 from ._torch_report import Launch, Records, Tally
 
+_WITH_VECTOR = "a product with a vector"
 #: Operators that multiply matrices, by their names. The first match says why one is not taken.
 _PRODUCTS = {
     r".*(reorder|prepack|flatten_weight).*": None,
     r".*(attention|transformer).*": "fused attention",
     r".*conv(?!ert).*": "a convolution",
     r".*(rnn|lstm|gru)(_.*)?": "a recurrent cell",
-    r"(add)?mv_?|v?dot|addr_?": "a product with a vector",
+    r"(add)?mv_?|v?dot|addr_?": _WITH_VECTOR,
     r"_int_mm|.*(int\d|quant).*(mm|matmul).*": "quantised by PyTorch",
     r"_?linalg_(?!vector_norm|cross|check).*|cholesky.*|ormqr|triangular_solve": "linear algebra",
     r".*(mm|matmul|(?<![a-z])linear)(_(?!.*1d).*)?|_trilinear|_cdist_forward|_euclidean_dist": (
@@ -88,6 +90,21 @@ def _refuse_backward(_: object = None) -> NoReturn:
     )
 
 
+class _Vecdots(TorchFunctionMode):  # type: ignore[misc]
+    """Reports linalg.vecdot, which reaches a dispatch mode only as `mul` and `sum`."""
+
+    def __init__(self, report: Callable[[Any], None]) -> None:
+        super().__init__()
+        self._report = report
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        if func is torch.linalg.vecdot:
+            self._report((*args, *kwargs.values()))
+        return result
+
+
 class Mode(TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
 
@@ -112,10 +129,9 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             _emulating.add(thread)
             exits.callback(_emulating.remove, thread)
             exits.callback(self._weights.clear)
-            # nn.Transformer's fast path would fuse its linear layers out of sight.
-            if torch.backends.mha.get_fastpath_enabled():
-                torch.backends.mha.set_fastpath_enabled(False)
-                exits.callback(torch.backends.mha.set_fastpath_enabled, True)
+            # Under a function mode nn.Transformer also leaves its fast path, which would fuse its
+            # linear layers out of sight.
+            exits.enter_context(_Vecdots(self._skip_vecdot))
             watch = torch.nn.modules.module.register_module_forward_pre_hook(self._watch_threads)
             exits.callback(watch.remove)
             # Nothing is saved for a backward pass, so one fails even after the block.
@@ -127,6 +143,17 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             yield
         self._plans.require_known(self._names.known)
         self._plans.warn_of_unused()
+        self._require_a_product()
+
+    def _require_a_product(self) -> None:
+        """A model that ran wholly natively, say on a GPU, would seem to lose no accuracy."""
+        left = [each for each in self._records.skipped() if each.name != NO_MODULE]
+        if left and not self._records.taken:
+            reasons = "; ".join(dict.fromkeys(each.reason for each in left))
+            raise ValueError(
+                f"emulate took none of the model's products, so its results are PyTorch's own: "
+                f"{reasons}. It takes f32, bf16 and f16 products on the CPU, in this thread"
+            )
 
     def _watch_threads(self, module: Any, args: Any) -> None:
         """A mode sees one thread. Of the others, only the calls of modules can be seen."""
@@ -134,6 +161,11 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             return
         if any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
             self._skip(self._names.place(), "forward", args, "on another thread")
+
+    def _skip_vecdot(self, args: Any) -> None:
+        place = self._names.place()
+        self._plans.choose(place.names)
+        self._skip(place, "linalg_vecdot", args, _WITH_VECTOR)
 
     def _skip(self, place: Place, function: str, args: Any, reason: str) -> None:
         shapes = tuple(() if each.is_nested else tuple(each.shape) for each in _tensors(args))
@@ -182,15 +214,15 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
             plan = self._plans.choose(place.names)
             if isinstance(plan, Plan):
                 d, tally = self._take(operator.name, product, plan, place)
-                if out is None:
-                    self._compare(d, tally, func, args, kwargs)
-                    return d
+                # The native product must not write to `out`, which may be one of its inputs.
                 if "out" in kwargs:
-                    self._compare(d, tally, func, args, kwargs | {"out": torch.empty_like(d)})
-                    out.resize_(d.shape)
-                else:
-                    self._compare(d, tally, func, (out.clone(), *args[1:]), kwargs)
-                return out.copy_(d)
+                    kwargs = kwargs | {"out": torch.empty_like(d)}
+                elif out is not None:
+                    args = out.clone(), *args[1:]
+                self._compare(product, d, tally, func, args, kwargs)
+                if out is None:
+                    return d
+                return (out.resize_(d.shape) if "out" in kwargs else out).copy_(d)
             reason = plan
         result = func(*args, **kwargs)
         self._skip(place, operator.name, args, str(reason))
@@ -219,19 +251,16 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         product = product.folded()
         with self._speaking_of(f"{function} in {place.label}"):
             d = product.compute(plan, self._weights, place.weights)
-        *batch, m, k = product.a.shape
         rules: tuple[str | None, str | None]
-        if scaling := product.scales and product.scaling():
+        if scaling := product.scaling:
             operation, rules = scaling["op"], (scaling.get("recipe"), None)
-            k *= 2 if operation.a_type == "e2m1" else 1
         else:
             operation, rules = plan.operation, (plan.recipe, plan.scale_rounding)
         quantises = not scaling and DTYPES[operation.a_type].itemsize == 1
-        sizes = m, shape[-1], k, batch[0] if batch else 1
         launch = Launch(
             place.label,
             function,
-            *sizes,
+            *product.sizes(),
             operation.name,
             *rules,
             TYPES[product.dtype],
@@ -242,13 +271,17 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         tally.calls += 1
         return d.view(shape), tally
 
-    def _compare(self, d: Any, tally: Tally, func: Any, args: Any, kwargs: Any) -> None:
+    def _compare(
+        self, product: Product, d: Any, tally: Tally, func: Any, args: Any, kwargs: Any
+    ) -> None:
         if not self._measure_error:
             return
         try:
             native = func(*args, **kwargs)
         except (RuntimeError, ValueError):
-            if func.overloadpacket is torch.ops.aten._scaled_mm:  # The CPU lacks most scalings.
+            if func.overloadpacket.__name__ in SCALED:  # The CPU lacks most scalings.
                 return
             raise
-        tally.add_error(*difference(d, native))
+        # PyTorch leaves the rows after the last group unwritten.
+        rows = slice(product.ends[-1] if product.ends else None)
+        tally.add_error(*difference(d[rows], native[rows]))

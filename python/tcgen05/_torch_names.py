@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
+NO_MODULE = "(no module)"
+
 
 class Place(NamedTuple):
     label: str  #: For the report.
@@ -87,7 +89,7 @@ class Names:
                 weights = role
                 break
         if not modules:
-            return Place("(no module)", (), weights)
+            return Place(NO_MODULE, (), weights)
         in_model = self._model is not None and any(m in self._tables[self._model] for m in modules)
         root = self._model if in_model else modules[-1]
         table = self._tables.get(root, ())

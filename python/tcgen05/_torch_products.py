@@ -9,16 +9,15 @@ import numpy as np
 import torch
 
 from ._arrays import Array
-from ._operations import parse_operation
 from ._products import gemm
 from ._quantise import Quantised, quantise
 from ._torch_plans import Plan
+from ._torch_scaled import FP8, inferred_scaling, named_scaling
 
 FLOATS = {torch.float32: "f32", torch.bfloat16: "bf16", torch.float16: "f16"}
-_FP8 = {torch.float8_e4m3fn: "e4m3", torch.float8_e5m2: "e5m2"}
-TYPES = FLOATS | _FP8
+TYPES = FLOATS | FP8
+SCALED = ("_scaled_mm", "_scaled_mm_v2")
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32}
-_BLOCK = 128  # Of the recipe "per_block".
 
 
 def _as_tensor(d: Array, dtype: Any) -> Any:
@@ -78,7 +77,8 @@ class Product(NamedTuple):
     dtype: Any
     alpha: float = 1
     beta: float = 1
-    scales: tuple[Any, Any] | None = None  #: Of `_scaled_mm`.
+    scaling: dict[str, Any] | None = None  #: `gemm`'s keywords, if it comes with its scales.
+    ends: list[int] | None = None  #: If A's rows are in groups, each with its own B.
 
     def why_not(self) -> str | None:
         """What keeps it from the model. If the call is wrong, PyTorch then says so."""
@@ -88,10 +88,11 @@ class Product(NamedTuple):
                 return f"on {tensor.device.type}"
             if tensor.layout != torch.strided or tensor.is_nested:
                 return "not a dense tensor"
-        if a.shape[:-2] != b.shape[:-2] or a.shape[-1] != b.shape[-2]:
+        batch = (len(self.ends),) if self.ends else a.shape[:-2]
+        if batch != b.shape[:-2] or a.shape[-1] != b.shape[-2]:
             return "shapes that do not match"
-        if self.scales:
-            return None if self.dtype in TYPES and self.scaling() else "these types and scales"
+        if self.scaling is not None:
+            return None if self.dtype in TYPES and self.scaling else "these types and scales"
         if a.dtype not in FLOATS:
             return f"{str(a.dtype).removeprefix('torch.')} operands"
         if a.dtype != b.dtype or (self.c is not None and self.c.dtype != a.dtype):
@@ -99,34 +100,20 @@ class Product(NamedTuple):
         # Rotary embeddings multiply positions by frequencies so, and no library quantises those.
         return "an outer product (K is 1)" if a.shape[-1] == 1 else None
 
-    def scaling(self) -> dict[str, Any] | None:
-        """The keywords of `gemm` for `_scaled_mm`'s operands, whose types and scales decide."""
-        assert self.scales
-        (scale_a, scale_b), (m, k), n = self.scales, self.a.shape, self.b.shape[1]
-        given = {"scale_a": scale_a, "scale_b": scale_b}
-        blocked = given | {"scale_layout": "interleaved"}
-        if self.a.dtype == self.b.dtype == torch.float4_e2m1fn_x2:
-            names = {torch.float8_e8m0fnu: "mxfp4", torch.float8_e4m3fn: "nvfp4"}
-            op = names.get(scale_a.dtype)
-            return blocked | {"op": parse_operation(op)} if op else None
-        if self.a.dtype not in _FP8 or self.b.dtype not in _FP8:
-            return None
-        types = f"{_FP8[self.a.dtype]}.{_FP8[self.b.dtype]}.f32"
-        if scale_a.dtype == scale_b.dtype == torch.float8_e8m0fnu:
-            return blocked | {"op": parse_operation(f"mxf8f6f4.{types}.ue8m0.1x")}
-        if not scale_a.dtype == scale_b.dtype == torch.float32:
-            return None
-        plain: dict[str, Any] = {"op": parse_operation(f"f8f6f4.{types}")}
-        if scale_a.numel() == scale_b.numel() == 1:
-            scalars = {"tensor_scale_a": scale_a, "tensor_scale_b": scale_b}
-            return plain | scalars | {"recipe": "per_tensor"}
-        blocks = -(-k // _BLOCK)
-        recipe = {
-            ((m, blocks), (blocks, n)): "per_block",
-            ((m, blocks), (blocks, -(-n // _BLOCK))): "per_block",
-            ((m, 1), (1, n)): "per_row",
-        }.get((tuple(scale_a.shape), tuple(scale_b.shape)))
-        return plain | given | {"recipe": recipe, "scale_b": scale_b.T} if recipe else None
+    def groups(self) -> list[tuple[slice, Any]]:
+        """Of a grouped product: the rows of A and the B of each group that has rows."""
+        ends = self.ends or []
+        bounds = zip([0, *ends], ends, self.b, strict=False)
+        return [(slice(start, end), b) for start, end, b in bounds if end > start]
+
+    def sizes(self) -> tuple[int, int, int, int]:
+        """M, N, K and the batch. Groups count as a batch with their mean M."""
+        *batch, m, k = self.a.shape
+        if self.ends:
+            batch = [len(self.groups())]
+            m = -(-self.ends[-1] // batch[0])
+        k *= 2 if self.a.dtype == torch.float4_e2m1fn_x2 else 1
+        return m, self.b.shape[-1], k, batch[0] if batch else 1
 
     def folded(self) -> Product:
         """A batch against one B as one product, which matmul makes of only some linear layers."""
@@ -139,16 +126,18 @@ class Product(NamedTuple):
 
     def compute(self, plan: Plan, cache: Weights, weights: str | None) -> Any:
         keywords = {"out_type": TYPES[self.dtype], "threads": torch.get_num_threads()}
-        keywords |= plan.hardware | (self.scaling() or {}) if self.scales else plan.keywords
+        keywords |= plan.hardware | self.scaling if self.scaling else plan.keywords
         c = None
         if self.c is not None and self.beta != 0:
             c = self.c.float() * self.beta
         if c is not None or self.alpha != 1:  # With a factor, C is added last, as libraries do.
             keywords["alpha"] = self.alpha
 
-        # A lone B may be a weight that no module owns. If not, it soon leaves the cache.
-        keeps_b = not self.scales and (weights == "b" or (weights is None and self.b.ndim == 2))
-        keeps_a = not self.scales and weights == "a"
+        # A lone B, or an expert, may be a weight that no module owns.
+        # If not, it soon leaves the cache.
+        is_lone = self.b.ndim == 2 or bool(self.ends)
+        keeps_b = not self.scaling and (weights == "b" or (weights is None and is_lone))
+        keeps_a = not self.scaling and weights == "a"
 
         def one(a: Any, b: Any, c: Any) -> Array:
             kept_a = cache.get(a, "a", plan) if keeps_a else None
@@ -156,6 +145,11 @@ class Product(NamedTuple):
             a, b = a if kept_a is None else kept_a, b if kept_b is None else kept_b
             return gemm(a, b, c, **keywords)
 
+        if self.ends:
+            d = torch.zeros(len(self.a), self.b.shape[2], dtype=self.dtype, device="cpu")
+            for rows, b in self.groups():
+                d[rows] = _as_tensor(one(self.a[rows], b, None), self.dtype)
+            return d
         if self.a.ndim == 2:
             return _as_tensor(one(self.a, self.b, c), self.dtype)
         shape = *self.a.shape[:2], self.b.shape[2]
@@ -163,23 +157,63 @@ class Product(NamedTuple):
         return _as_tensor(np.stack(list(map(one, self.a, self.b, addends))), self.dtype)
 
 
-def read_product(function: str, args: Any, kwargs: Any) -> Product | None:
-    """The product, if this is one of the calls that the model takes."""
+def _padded(args: Any) -> Any:
+    """PyTorch leaves out trailing defaults."""
+    return *args, None, None, None
+
+
+def _read_scaled(function: str, args: Any) -> Product | None:
+    a, b, *rest = _padded(args)
+    if not a.ndim == b.ndim == 2:
+        return None
     if function == "_scaled_mm":
-        padded: Any = (*args, None, None, None)  # Trailing defaults are left out.
-        a, b, scale_a, scale_b, bias, scale_result, dtype = padded[:7]
+        bias, scale_result, dtype = rest[2:5]
         if scale_result is not None and dtype not in FLOATS:
             return None
-        product = Product(a, b, bias, dtype or a.dtype, scales=(scale_a, scale_b))
-    elif function in ("mm", "bmm") and len(args) == 2:
-        product = Product(args[0], args[1], None, args[0].dtype)
-    elif function in ("addmm", "addmm_", "baddbmm", "baddbmm_") and len(args) == 3:
+        scaling = inferred_scaling(a, b, *rest[:2])
+    else:
+        bias, dtype, contraction = rest[6:9]
+        if contraction and [axis % 2 for axis in contraction] != [1, 0]:
+            return None
+        scaling = named_scaling(a, b, rest[:3], rest[3:6])
+    return Product(a, b, bias, dtype or a.dtype, scaling=scaling)
+
+
+def _read_grouped(args: Any) -> Product | None:
+    """The forms of a forward pass. The others compute gradients."""
+    a, b, offsets, bias, dtype = _padded(args)[:5]
+    if b.ndim != 3 or bias is not None or dtype not in (None, a.dtype):
+        return None
+    if offsets is None:
+        return Product(a, b, None, a.dtype) if a.ndim == 3 else None
+    if a.ndim != 2 or offsets.ndim != 1 or not offsets.is_cpu or offsets.dtype != torch.int32:
+        return None
+    ends = offsets.tolist()
+    bounds = [0, *ends, len(a)]
+    return (
+        Product(a, b, None, a.dtype, ends=ends) if any(ends) and bounds == sorted(bounds) else None
+    )
+
+
+def read_product(function: str, args: Any, kwargs: Any) -> Product | None:
+    """The product, if this is one of the calls that the model takes."""
+    if function in SCALED:
+        return _read_scaled(function, args)
+    if function == "_grouped_mm":
+        return _read_grouped(args)
+    if function in ("mm", "bmm") and len(args) == 2:
+        (a, b), c = args, None
+    elif function.removesuffix("_") in ("addmm", "baddbmm", "addbmm") and len(args) == 3:
         c, a, b = args
-        product = Product(a, b, c, a.dtype, kwargs.get("alpha", 1), kwargs.get("beta", 1))
     else:
         return None
-    rank = 3 if function.startswith("b") else 2
-    return product if product.a.ndim == product.b.ndim == rank else None
+    if not a.ndim == b.ndim == (3 if "bmm" in function else 2):
+        return None
+    if function.startswith("addbmm"):  # The sum over the batch is a longer K.
+        if len(a) != len(b):
+            return None
+        a, b = a.transpose(0, 1).flatten(1), b.flatten(0, 1)
+    return Product(a, b, c, a.dtype, kwargs.get("alpha", 1), kwargs.get("beta", 1))
 
 
 def difference(d: Any, native: Any) -> tuple[float, float, float]:

@@ -9,15 +9,14 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from . import _core
 from ._torch_plans import Plan
 
 
 @dataclasses.dataclass(frozen=True)
-class Layer:
-    """A layer's products of one shape, which ran on the model."""
+class Launch:
+    """The fields of a `Layer` that tell it from others."""
 
     name: str
     function: str  #: As PyTorch dispatched it: a linear layer is "mm" or "addmm".
@@ -31,6 +30,12 @@ class Layer:
     out_type: str
     weights: str | None  #: "a" or "b", if that operand is a parameter.
     quantise_a: bool  #: Whether the time includes a kernel that quantises the activations.
+
+
+@dataclasses.dataclass(frozen=True)
+class Layer(Launch):
+    """A layer's products of one shape, which ran on the model."""
+
     arithmetic: str  #: The target, or "own datapath, not Blackwell".
     calls: int
     #: The norm of the difference from PyTorch's results for the same inputs, over their norm.
@@ -49,23 +54,6 @@ class Skipped:
     shapes: tuple[tuple[int, ...], ...]  #: Of the tensors among its arguments.
     reason: str
     calls: int
-
-
-class Launch(NamedTuple):
-    """The fields of a `Layer` that tell it from others."""
-
-    name: str
-    function: str
-    m: int
-    n: int
-    k: int
-    batch: int
-    operation: str
-    recipe: str | None
-    scale_rounding: str | None
-    out_type: str
-    weights: str | None
-    quantise_a: bool
 
 
 @dataclasses.dataclass
@@ -99,7 +87,7 @@ def _layer(launch: Launch, tally: Tally) -> Layer:
         launch.operation, *sizes, launch.out_type, launch.weights, launch.quantise_a
     )
     return Layer(
-        *launch,
+        **vars(launch),
         arithmetic=tally.plan.arithmetic,
         calls=tally.calls,
         error=tally.relative_error() if tally.measured else None,

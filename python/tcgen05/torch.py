@@ -82,7 +82,7 @@ def emulate(
     layers: Mapping[str, OperationLike | Mapping[str, Any]] | None = None,
     measure_error: bool = True,
 ) -> Run:
-    """Inside `with`, this thread's linear, mm, bmm, addmm, baddbmm and _scaled_mm go to `gemm`.
+    """Inside `with`, this thread's linear layers and other matrix products go to `gemm`.
 
     `config` and `preset` give the arithmetic and the times. The keywords from `recipe` to
     `instruction` are `gemm`'s, but unscaled types of 8 bits or fewer default to "per_row".
@@ -91,6 +91,9 @@ def emulate(
     wildcards, and cover all that is inside those modules. A value of `layers` is an operation, or
     a dict of `op` and `gemm`'s keywords above. A name that matches no module is an error: at once
     if you pass the `model`, and otherwise at the end of the block.
+
+    A bias is added in f32 after the product, but PyTorch adds it separately for a batch that is not
+    contiguous. Dropout or batch norm in training mode draws a warning.
 
     `measure_error` also computes each product natively, to compare. A backward pass is an error.
     """

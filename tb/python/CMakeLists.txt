@@ -24,7 +24,7 @@ add_test(NAME SlowPython.Quantisers
          COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/peers/test_quantisers.py)
 set_tests_properties(SlowPython.Triton SlowPython.MmaSim SlowPython.Quantisers PROPERTIES
     TIMEOUT 1800 RESOURCE_LOCK triton-venv ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-add_test(NAME SlowPython.Torch COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/test_emulate.py)
+add_test(NAME SlowPython.Torch COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/emulate)
 add_test(NAME SlowPython.LanguageModel
          COMMAND ${with_torch} ${PROJECT_SOURCE_DIR}/tb/torch/test_language_model.py)
 set_tests_properties(SlowPython.Torch SlowPython.LanguageModel PROPERTIES
