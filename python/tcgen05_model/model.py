@@ -116,8 +116,8 @@ def make_model(
 ) -> CoreModel:
     """The arithmetic of one `tcgen05.mma` operation. An illegal one raises ValueError.
 
-    A sparse model without scales takes A at its full K, with zeros where nothing is selected. With
-    scales it takes the selected elements of A and B alone.
+    A sparse model without scales takes A at its full K, with zeros where nothing is selected, and
+    treats other rows as dense. With scales it takes the selected elements of A and B alone.
     """
     a = input_format("a_format", a_format)
     b = input_format("b_format", b_format or a)
