@@ -50,6 +50,7 @@ struct ValidateArguments {
     bool coverage = false;
     ComparisonPolicy policy;
     bool ignore_cycles = false;
+    bool partial = false;
     ConfigOptions config;
     bool json = false;
 
@@ -65,6 +66,7 @@ struct ValidateArguments {
             flag(app, "--self-check", self_check, "Also replay files that this model computed");
             flag(app, "--ignore-cycles", ignore_cycles,
                  "Do not compare the cycles that a stream states");
+            flag(app, "--partial", partial, "Accept a stream that leaves out some results");
             option(app, "--via", via_tlm, is_tlm, "tlm|direct",
                    "Through the TLM-2.0 module (the default), or past it");
             option(app, "--engine", engine, parse_engine, "NAME",
@@ -188,6 +190,7 @@ io::StreamValidation replay_streams(const ValidateArguments& given, RunFiles& fi
     io::StreamValidation validation;
     validation.policy = given.policy;
     validation.ignore_cycles = given.ignore_cycles;
+    validation.partial = given.partial;
     files.for_each(console, [&](const fs::path& file, io::JsonLines lines,
                                 const Progress& progress) {
         io::StreamReader reader(std::move(lines));
@@ -250,8 +253,10 @@ Status validate(const ValidateArguments& given) {
     }
     RunFiles files(chosen_files(given));
     if (files.are_streams()) return validate_streams(given, files);
-    if (given.ignore_cycles)
-        fail(ErrorCode::value, "--ignore-cycles is only for streams, but these are vector files");
+    if (given.ignore_cycles || given.partial) {
+        fail(ErrorCode::value, given.partial ? "--partial" : "--ignore-cycles",
+             " is only for streams, but these are vector files");
+    }
     warn_of_preset(given);
     const ReportOptions report{given.via_tlm.value_or(has_systemc()), given.engine, given.coverage,
                                given.config.arguments()};

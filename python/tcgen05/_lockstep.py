@@ -50,10 +50,12 @@ def _registers(value: Input) -> Array:
     return words.reshape(-1)
 
 
+def _number(name: str, value: object, highest: int = _LARGEST_FIELD) -> int:
+    return integer(name, bool(value) if isinstance(value, np.bool_) else value, highest=highest)
+
+
 def _field(name: str, value: object) -> int | str:
-    if isinstance(value, str):
-        return value
-    return integer(name, bool(value) if isinstance(value, np.bool_) else value, 0, _LARGEST_FIELD)
+    return value if isinstance(value, str) else _number(name, value)
 
 
 def _with_arrays(members: dict[str, Any]) -> dict[str, Any]:
@@ -103,11 +105,11 @@ class Outcome:
         """
         model = self.legal, self.writes, self.registers.reshape(-1), self.interval, self.latency
         design = (
-            bool(_field("legal", legal)),
+            bool(_number("legal", legal, highest=1)),
             _cells("writes", writes),
             _registers(registers),
-            integer("interval", interval, highest=_LARGEST_FIELD),
-            integer("latency", latency, highest=_LARGEST_FIELD),
+            _number("interval", interval),
+            _number("latency", latency),
         )
         found = _core.outcome_differences(
             self.reason, self.d_type, self.timing_measured, model, design

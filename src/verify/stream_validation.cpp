@@ -24,6 +24,14 @@ bool has_wrong_writes(const isa::OutcomeDifferences& found) {
     return found.crc || !found.missing.empty() || !found.extra.empty() || !found.wrong.empty();
 }
 
+/// The result that a stream leaves out, if any. The result of an illegal instruction is its
+/// refusal.
+std::string_view missing_result(const isa::Outcome& expected, const isa::StatedOutcome& stated) {
+    if (!expected.verdict.legal()) return stated.legal ? "" : "legal";
+    if (!expected.writes.empty() && !stated.writes && !stated.writes_crc) return "writes";
+    return !expected.registers.empty() && !stated.registers ? "registers" : "";
+}
+
 }  // namespace
 
 void StreamValidation::add_file(const std::filesystem::path& file, StreamReader& reader,
@@ -58,9 +66,15 @@ void StreamValidation::add_step(const std::filesystem::path& file, std::size_t l
     isa::Outcome expected = model.step(step.instruction, step.sm);
     ++instructions;
     if (!expected.verdict.legal()) ++refused;
-    if (stated.empty()) return count_parts(expected, stated, {});
 
-    isa::OutcomeDifferences found = isa::compare(expected, stated);
+    isa::OutcomeDifferences found;
+    if (!stated.empty()) found = isa::compare(expected, stated);
+    const std::string_view missing = missing_result(expected, stated);
+    if (!partial && !found.verdict && !missing.empty()) {
+        fail(ErrorCode::file, file.string(), ':', line, ": this ",
+             name(isa::opcode_of(step.instruction)), " has no key \"", missing,
+             "\", so its result cannot be checked. If that is intended, add --partial");
+    }
     if (writes_are_known && (found.verdict || has_wrong_writes(found))) {
         adopt_writes(stated.writes.value_or(std::vector<isa::TmemCell>()), before, model);
     }

@@ -39,6 +39,9 @@ struct StreamValidation {
 
     ComparisonPolicy policy;  ///< For the listed writes of an `mma`. It cannot have waivers.
     bool ignore_cycles = false;
+    /// Instructions may leave out their results. Otherwise that is an error, since it is how a unit
+    /// that has stopped answering looks.
+    bool partial = false;
 
     std::uint64_t streams = 0;
     std::uint64_t instructions = 0;

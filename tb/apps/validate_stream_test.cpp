@@ -42,8 +42,9 @@ protected:
 TEST_F(ValidateStream, SaysWhatWasChecked) {
     scratch_.write("run/a.jsonl", seed("stream/mma.jsonl"));
     scratch_.write("run/b.jsonl", seed("stream/pair.jsonl"));
-    EXPECT_EQ(run({"validate", "run"}).last_line(), "8 instructions checked, 0 mismatches\n");
-    const Finished finished = run({"validate", "run", "--json"});
+    EXPECT_EQ(run({"validate", "run", "--partial"}).last_line(),
+              "8 instructions checked, 0 mismatches\n");
+    const Finished finished = run({"validate", "run", "--partial", "--json"});
     EXPECT_EQ(finished.status, 0);
     const auto report = nlohmann::json::parse(finished.out);
     EXPECT_EQ(report["refused"], 1);
@@ -110,9 +111,23 @@ TEST_F(ValidateStream, NeverPassesWithoutACheck) {
 {"op":"mma"}
 {"op":"ld","writes":""}
 {"op":"end"})");
-    expect_refusal({"validate", "s.jsonl", "none.jsonl"}, "none.jsonl: nothing was checked");
+    expect_refusal({"validate", "s.jsonl", "none.jsonl", "--partial"},
+                   "none.jsonl: nothing was checked");
     scratch_.write("cycles.jsonl", header + "\n{\"op\":\"ld\",\"latency\":33}\n{\"op\":\"end\"}");
-    expect_refusal({"validate", "cycles.jsonl", "--ignore-cycles"}, "nothing was checked");
+    expect_refusal({"validate", "cycles.jsonl", "--ignore-cycles", "--partial"},
+                   "nothing was checked");
+}
+
+TEST_F(ValidateStream, NeverPassesAUnitThatGaveNoResult) {
+    for (const auto& [key, message] :
+         Changes{{R"("writes_crc":)", R"(s.jsonl:4: this mma has no key "writes")"},
+                 {R"("writes":)", R"(s.jsonl:5: this mma has no key "writes")"},
+                 {R"("legal":false,"reason":)", R"(s.jsonl:6: this mma has no key "legal")"},
+                 {R"("registers":)", R"(s.jsonl:8: this ld has no key "registers")"}}) {
+        save({{key, R"("comment":)"}});
+        expect_refusal({"validate", "s.jsonl"}, message);
+        EXPECT_EQ(run({"validate", "s.jsonl", "--partial"}).status, 0) << key;
+    }
 }
 
 TEST_F(ValidateStream, RefusesWhatIsForVectorFiles) {
@@ -124,6 +139,7 @@ TEST_F(ValidateStream, RefusesWhatIsForVectorFiles) {
     expect_refusal({"validate", "s.jsonl", "--via", "tlm"}, "--via tlm is only");
     expect_refusal({"validate", "s.jsonl", "--results", "d.hex"}, "this is a stream");
     expect_refusal({"validate", "v.jsonl", "--ignore-cycles"}, "only for streams");
+    expect_refusal({"validate", "v.jsonl", "--partial"}, "--partial is only for streams");
     expect_refusal({"validate", "s.jsonl", "v.jsonl", "--self-check"}, "separate runs");
     expect_refusal({"validate", "v.jsonl", "s.jsonl", "--self-check"}, "separate runs");
 }

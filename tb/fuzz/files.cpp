@@ -63,6 +63,7 @@ std::uint64_t stream_mismatches(const std::filesystem::path& file) {
     isa::Lockstep model(reader.header().config, reader.header().sms, {"", 1});
     io::StreamValidation validation;
     validation.policy.ulps = 1;
+    validation.partial = true;
     validation.add_file(file, reader, model, [] {});
     return validation.mismatches;
 }

@@ -159,6 +159,9 @@ def test_check_passes_only_the_same_outcome():
     ]:
         with pytest.raises(AssertionError, match=message):
             outcome.check(**arguments)
+    for verdict in ("0", "X", 2):
+        with pytest.raises((TypeError, ValueError), match="legal"):
+            outcome.check(writes, legal=verdict)
 
     refused = model.step("mma", idesc=idesc(BF16, 112, 8))
     assert not refused.legal
