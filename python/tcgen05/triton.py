@@ -36,8 +36,11 @@ class Session:
     def __enter__(self) -> Session:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, error: object, *details: object) -> None:
         self._driver.uninstall()
+        unsaved, self._driver.stream = self._driver.stream, None
+        if unsaved and error is None:
+            raise RuntimeError(f"{unsaved[0]} was not written: no launch followed save_stream")
 
 
 def activate(config: ConfigLike = None, *, preset: str | None = None) -> Session:

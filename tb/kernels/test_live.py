@@ -281,6 +281,11 @@ def test_saves_the_stream_of_the_next_launch_that_is_no_trial(session, tmp_path)
     assert not path.exists()
 
 
+def test_a_stream_that_no_launch_follows_is_an_error(tmp_path):
+    with pytest.raises(RuntimeError, match="no launch followed"), tcgen05.triton.activate() as late:
+        late.save_stream(tmp_path / "s.jsonl")
+
+
 def test_the_autotuner_picks_the_fastest_that_fits(session):
     configs = [triton.Config({}, num_stages=stages) for stages in (1, 4, 16)]
     tuned = triton.autotune(configs, key=[])(kernels.gemm_pointer)

@@ -85,6 +85,6 @@ def test_an_error_leaves_the_old_file(tmp_path):
         kernel.launch(stream_cta=1)
     with pytest.raises(TypeError, match="stream must be a path"):
         kernel.launch(stream=True)
-    with pytest.raises(OSError, match="missing"):
+    with pytest.raises(ValueError, match=r"cannot write .*missing"):
         kernel.launch(stream=tmp_path / "missing" / "s.jsonl")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

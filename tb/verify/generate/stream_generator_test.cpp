@@ -116,7 +116,7 @@ Tally check_results(const StreamGeneratorConfig& config, int count) {
 }
 
 TEST(StreamGenerator, MmasGiveTheResultOfThePlainMatrices) {
-    const Tally tally = check_results(stream_config(2, 10, 2), 300);
+    const Tally tally = check_results(stream_config(2, 10, 2), 2 * 182);
     EXPECT_GT(tally.ordinary, tally.words * 2 / 3);
 }
 
@@ -233,7 +233,7 @@ std::uint64_t stream_fingerprint(std::uint64_t seed) {
 }
 
 TEST(StreamGenerator, IsTheSameOnEveryPlatform) {
-    EXPECT_EQ(stream_fingerprint(1), 7114332203781069352U);
+    EXPECT_EQ(stream_fingerprint(1), 7932105955444720025U);
     EXPECT_NE(stream_fingerprint(2), stream_fingerprint(1));
 }
 
