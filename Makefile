@@ -100,6 +100,8 @@ lint-rtl: packages-cosim
 	verilator --lint-only -Wall -y examples/rtl dot_pkg.sv dot_unit.sv
 	verilator --lint-only -Wall --timing -y examples/rtl --top-module dot_testbench \
 		include/tcgen05/tcgen05_pkg.sv dot_pkg.sv tb/rtl/dot_testbench.sv
+	verilator --lint-only -Wall --top-module tcgen05_lockstep_pkg \
+		include/tcgen05/tcgen05_pkg.sv include/tcgen05/tcgen05_lockstep_pkg.sv
 
 ruff: venv
 	$(python) -m ruff check .
