@@ -41,7 +41,7 @@ def test_a_vector_file(tcgen05):
 
 def test_a_stream(tcgen05):
     assert_contains(
-        tcgen05.json("validate stream.jsonl"),
+        tcgen05.json("validate stream.jsonl --partial"),  # Only the ld shows what the st wrote.
         {
             "checked": 8,
             "refused": 1,
