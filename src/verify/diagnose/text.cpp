@@ -68,6 +68,13 @@ bool many_have_no_trait(const OperationDiagnosis& found) {
     });
 }
 
+/// A bug that no field expresses can often be mimicked by several, but for a few odd words.
+bool may_mimic_a_bug(const OperationDiagnosis& found) {
+    return !found.differences.empty() &&
+           std::any_of(found.groups.begin(), found.groups.end(),
+                       [](const auto& group) { return group.cause == "other"; });
+}
+
 /// Whether to suspect the adder or the testbench, when no datapath gives many of the words.
 std::string misfit_text(const OperationDiagnosis& found) {
     // Sums that cancel are far apart on any two adders, and a large C hides a missing term.
@@ -90,7 +97,7 @@ std::string misfit_text(const OperationDiagnosis& found) {
 
 std::string groups_text(const OperationDiagnosis& found, const WordPointer& pointer) {
     if (found.groups.empty()) return {};
-    std::string text = many_have_no_trait(found)
+    std::string text = many_have_no_trait(found) || may_mimic_a_bug(found)
                            ? "\nThe unexplained words:\n"
                            : "\nThe unexplained words, which are the likely bugs:\n";
     for (const UnexplainedGroup& group : found.groups) {
@@ -125,9 +132,14 @@ std::string operation_text(const OperationDiagnosis& found, const WordPointer& p
         return text + misfit_text(found);
     }
     std::string doubts;
-    if (many_have_no_trait(found))
+    if (many_have_no_trait(found)) {
         doubts =
             "Many words have no trait, so this may be only the nearest fit.\n" + misfit_text(found);
+    } else if (may_mimic_a_bug(found)) {
+        doubts =
+            "Some words have no trait, so this may be only the nearest fit. If your specification\n"
+            "lacks these differences, look for one bug behind all the words that differ.\n";
+    }
     if (found.words < few_words && !found.differences.empty())
         doubts += "So few words can fit a rule by chance: confirm it on more.\n";
     return concat(title, differences_text(found), undecided_text(found),

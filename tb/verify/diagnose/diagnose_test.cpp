@@ -191,6 +191,19 @@ Diagnosis diagnosed_with_flips(std::uint32_t mask, std::size_t nth) {
     return diagnose(vectors, options);
 }
 
+TEST(Diagnose, DoubtsItsDifferencesWhenAFewWordsHaveNoTrait) {
+    OperationDiagnosis found;
+    found.fits = true;
+    found.words = 500;
+    found.groups.emplace_back().cause = "other";
+    found.groups[0].words = found.unexplained = 3;
+    EXPECT_THAT(format_diagnosis({{found}}),
+                AllOf(HasSubstr("likely bugs"), Not(HasSubstr("nearest fit"))));
+    found.differences.emplace_back();
+    EXPECT_THAT(format_diagnosis({{found}}),
+                AllOf(Not(HasSubstr("likely bugs")), HasSubstr("nearest fit")));
+}
+
 TEST(Diagnose, BlamesTheAdderForManyNearWordsWithoutATrait) {
     for (const std::size_t nth : {1U, 4U}) {
         const Diagnosis found = diagnosed_with_flips(0x55, nth);
