@@ -128,7 +128,7 @@ Json value_of(const Field& field) {
     return field.type == Field::Type::text ? Json(field.text) : Json();
 }
 
-void print_as_json(Decoded& decoded) {
+void print_fields_as_json(Decoded& decoded) {
     Json reserved = Json::array();
     for (const Field& field : decoded.fields) {
         if (field.name != "reserved") {
@@ -148,7 +148,7 @@ void print_as_json(Decoded& decoded) {
     print_json(decoded.json);
 }
 
-void print_as_text(const Decoded& decoded) {
+void print_fields(const Decoded& decoded) {
     std::vector<std::vector<std::string>> rows{{"bits", "field", "value", "code"}};
     for (const Field& field : decoded.fields) {
         rows.push_back({bits_of(field), std::string(field.name), field.text, hex(field.code)});
@@ -166,9 +166,9 @@ Status decode(const DecodeArguments& given) {
     Decoded decoded = given.idesc ? instruction_descriptor(given, *given.idesc)
                                   : smem_descriptor(given.smem_desc.value_or(0));
     if (given.json) {
-        print_as_json(decoded);
+        print_fields_as_json(decoded);
     } else {
-        print_as_text(decoded);
+        print_fields(decoded);
     }
     return decoded.verdict.legal() ? Status::success : Status::negative;
 }

@@ -276,7 +276,8 @@ TEST(Overflow, AnF16AccumulatorNamesOnlyItsOwnInfinities) {
 
 TEST(Overflow, AWrappedSumIsRefused) {
     // 255 x 255 goes 33,025 times into 2^31.
-    const ValueList fits(33025, 255), wraps(33026, 255);
+    const ValueList fits(33025, 255);
+    const ValueList wraps(33026, 255);
     EXPECT_EQ(Dot("u8", fits, fits).value(), 33025.0 * 65025);
     Dot product("u8", wraps, wraps);
     expect_error(ErrorCode::value, "wrapped around", [&] { product.value(); });

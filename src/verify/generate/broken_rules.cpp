@@ -114,7 +114,7 @@ bool set_n(Mutant& v, bool for_its_major) {
 }
 
 bool set_wide_n(Mutant& v) {
-    const std::size_t n = v.random.one_of<std::size_t>({264, 272, 288});
+    const auto n = v.random.one_of<std::size_t>({264, 272, 288});
     const bool fits = isa::tmem_column(v.mma().d) + n <= tmem_columns && v.idesc.n >= 128;
     return set_idesc(v, has_only_d(v) && fits, &Idesc::n, n);
 }

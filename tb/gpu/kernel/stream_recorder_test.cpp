@@ -28,7 +28,9 @@ public:
 };
 
 TEST(KernelStream, OfEitherCtaOfAPairHasBothAndChangesNothing) {
-    constexpr std::uint32_t m = 512, n = 64, k_bytes = 640;
+    constexpr std::uint32_t m = 512;
+    constexpr std::uint32_t n = 64;
+    constexpr std::uint32_t k_bytes = 640;
     std::mt19937 random(24);
     std::vector<std::uint8_t> operands(std::size_t{m} * k_bytes);
     for (std::uint8_t& byte : operands) byte = static_cast<std::uint8_t>(random() & 0xbf);
