@@ -191,7 +191,7 @@ typedef struct tcgen05_sizes {
     size_t metadata_words;
 } tcgen05_sizes;
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char* tcgen05_version(void);
 
 /* Takes the names of `tcgen05 list`, or short ones such as "bf16" and "nvfp4.sp". */

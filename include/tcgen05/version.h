@@ -3,9 +3,9 @@
 #define TCGEN05_VERSION_H
 
 /* NOLINTBEGIN(cppcoreguidelines-macro-usage,modernize-macro-to-enum): they are for #if. */
-#define TCGEN05_VERSION "0.1.0"
+#define TCGEN05_VERSION "0.2.0"
 #define TCGEN05_VERSION_MAJOR 0
-#define TCGEN05_VERSION_MINOR 1
+#define TCGEN05_VERSION_MINOR 2
 #define TCGEN05_VERSION_PATCH 0
 /* NOLINTEND(cppcoreguidelines-macro-usage,modernize-macro-to-enum) */
 
