@@ -7,6 +7,6 @@ endif()
 if(yosys AND verilator_FOUND)
     add_test(NAME SlowSynthesis.NetlistMatchesTheModel
              COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/netlist_test.sh ${yosys}
-                     ${VERILATOR_BIN} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:tcgen05_c>)
+                     ${VERILATOR_BIN} ${PROJECT_SOURCE_DIR} $<TARGET_LINKER_FILE:tcgen05_c>)
     set_tests_properties(SlowSynthesis.NetlistMatchesTheModel PROPERTIES TIMEOUT 1800)
 endif()
